@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test test-tensorflow test-jax test-torch lint
+
+demo: $(VENV)/.installed
+	@$(BIN)/keras-action demo
+
+# Two backends at a time, because tracing keeps each on one core.
+test: $(VENV)/.installed-dev
+	@$(MAKE) --no-print-directory --keep-going --jobs=2 test-tensorflow test-jax test-torch
+
+test-tensorflow test-jax: test-%: $(VENV)/.installed-dev
+	KERAS_BACKEND=$* $(BIN)/pytest -q -p no:cacheprovider -m "not any_backend"
+
+test-torch: $(VENV)/.installed-dev
+	KERAS_BACKEND=torch $(BIN)/pytest -q -p no:cacheprovider
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	@touch $@
+
+$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[dev]"
+	@touch $@ $(VENV)/.installed

@@ -1,0 +1,56 @@
+"""Video action recognition for Keras 3."""
+
+import sys
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from keras_action import backend
+from keras_action.clip_spec import ClipSpec
+from keras_action.errors import ExportError, KerasActionError, UsageError, VideoError, WeightsError
+
+if TYPE_CHECKING:
+    from keras_action import data, layers, zoo
+    from keras_action.inference.exporting import export
+    from keras_action.inference.prediction import predict
+    from keras_action.training.recipe import Recipe
+    from keras_action.training.run import train
+
+__all__ = [
+    "ClipSpec",
+    "ExportError",
+    "KerasActionError",
+    "Recipe",
+    "UsageError",
+    "VideoError",
+    "WeightsError",
+    "data",
+    "export",
+    "layers",
+    "predict",
+    "train",
+    "zoo",
+]
+
+_HOMES = {
+    "export": "inference.exporting",
+    "predict": "inference.prediction",
+    "Recipe": "training.recipe",
+    "train": "training.run",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+backend.set_defaults()
+if "keras_action_launcher" not in sys.modules:
+    import_module(f"{__name__}.layers")  # registers them for `keras.saving.load_model`

@@ -1,0 +1,53 @@
+"""Keeping stdout for results, and stderr for what a person should read."""
+
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from keras_action.backend import BACKENDS
+from keras_action.errors import UsageError
+
+
+def tell(message: object) -> None:
+    print(printable(str(message)), file=sys.stderr)
+
+
+def printable(text: str) -> str:
+    """File and class names stay text: their control characters must not drive the terminal."""
+    return "".join(char if char == "\n" or char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def show_warnings_as_lines() -> None:
+    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+        tell(f"warning: {message}")
+
+    warnings.showwarning = show
+
+
+def load_keras() -> None:
+    """Start the backend without the native log lines that TensorFlow prints on the way."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    with _native_stderr_closed():
+        try:
+            import keras
+        except (ImportError, ValueError) as error:
+            raise UsageError(
+                f"Keras cannot start ({error}); set KERAS_BACKEND to one of {', '.join(BACKENDS)} that is installed"
+            ) from error
+
+        keras.ops.zeros(1)
+
+
+@contextmanager
+def _native_stderr_closed() -> Iterator[None]:
+    kept = os.dup(2)
+    with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)

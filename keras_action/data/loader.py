@@ -1,0 +1,82 @@
+"""Batches of clips as a pure function of the seed, the epoch and the batch's number."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from keras_action.backend import usable_cores
+from keras_action.clip_spec import ClipSpec
+from keras_action.data.clips import load_clip
+from keras_action.data.video import video_file
+from keras_action.errors import UsageError
+
+Flip = bool | Sequence[tuple[str, str]]
+_MAX_WORKERS = 16  # each holds a batch in memory
+
+
+class ClipLoader:
+    """Safe to call from many threads. `VideoSet.dataset` describes the arguments."""
+
+    def __init__(
+        self,
+        videos: Sequence[tuple[Path, str]],
+        class_names: Sequence[str],
+        spec: ClipSpec,
+        batch_size: int,
+        training: bool,
+        seed: int | None,
+        flip: Flip,
+    ) -> None:
+        if batch_size < 1:
+            raise UsageError(f"the batch size must be positive, not {batch_size}")
+        numbers = {name: number for number, name in enumerate(class_names)}
+        self.paths = [path for path, _ in videos]
+        self.labels = np.array([numbers[label] for _, label in videos], "int32")
+        self.spec = spec
+        self.batch_size = batch_size
+        self.training = training
+        # `keras.utils.set_random_seed` seeds NumPy's global generator.
+        self.seed = int(np.random.randint(2**31)) if seed is None else seed
+        self.flip = bool(flip)
+        self.mirrored_labels = _mirrored_labels(numbers, () if isinstance(flip, bool) else flip)
+        self.clips_per_epoch = len(videos)
+        self.workers = min(usable_cores(), _MAX_WORKERS)
+
+    def __len__(self) -> int:
+        return -(-len(self.paths) // self.batch_size)
+
+    def fill_last_batch(self) -> None:
+        """Top up each epoch with second views of its first videos, so that all steps have one shape."""
+        self.clips_per_epoch = len(self) * self.batch_size
+
+    def batch(self, epoch: int, number: int) -> tuple[np.ndarray, np.ndarray]:
+        places = range(self.clips_per_epoch)[number * self.batch_size : (number + 1) * self.batch_size]
+        clips = np.empty((len(places), *self.spec.clip_shape), "uint8")
+        labels = np.empty(len(places), "int32")
+        for row, place in enumerate(places):
+            item, rng = place % len(self.paths), None
+            if self.training:
+                item = _shuffled(len(self.paths), self.seed, epoch)[item]
+                rng = np.random.default_rng((self.seed, epoch, place + 1))
+            clips[row], view = load_clip(video_file(self.paths[item]), self.spec, rng, self.flip)
+            labels[row] = self.mirrored_labels[self.labels[item]] if view.flipped else self.labels[item]
+        return clips, labels
+
+
+@lru_cache(maxsize=4)
+def _shuffled(count: int, seed: int, epoch: int) -> np.ndarray:
+    return np.random.default_rng((seed, epoch, 0)).permutation(count)
+
+
+def _mirrored_labels(numbers: dict[str, int], pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+    mirrored = np.arange(len(numbers))
+    for pair in pairs:
+        if isinstance(pair, str) or len(pair) != 2 or not set(pair) <= numbers.keys():
+            raise UsageError(f"flip takes pairs of the model's class names, and {pair!r} is not one")
+        a, b = (numbers[name] for name in pair)
+        if mirrored[a] not in (a, b) or mirrored[b] not in (a, b):
+            raise UsageError(f"a class can mirror only one other, but {pair!r} gives it a second")
+        mirrored[a], mirrored[b] = b, a
+    return mirrored

@@ -1,0 +1,25 @@
+"""Which frames of a video a model sees."""
+
+import numpy as np
+
+from keras_action.clip_spec import ClipSpec
+
+DENSE_WINDOW = 64
+
+
+def sample_frames(spec: ClipSpec, num_frames: int, fps: float, rng: np.random.Generator | None = None) -> np.ndarray:
+    """`spec.num_frames` frame numbers: at random with `rng`, else centred. A short video repeats frames."""
+    # A whole step keeps a burst evenly spaced, and never repeats a frame of slow footage.
+    step = max(1, round(fps / spec.fps))
+    burst = step * np.arange(spec.frames_per_segment)
+    room = max(num_frames - burst[-1], 1)
+    segments = np.arange(spec.num_segments)
+
+    if spec.sampling == "dense":
+        window = min(DENSE_WINDOW * step, room)
+        offset = (room - window) // 2 if rng is None else rng.integers(room - window + 1)
+        starts = offset + window * segments // spec.num_segments
+    else:
+        within = 0.5 if rng is None else rng.random(spec.num_segments)
+        starts = (room * (segments + within) / spec.num_segments).astype(int)
+    return np.minimum(starts[:, None] + burst, num_frames - 1).ravel()

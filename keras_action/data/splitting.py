@@ -1,0 +1,35 @@
+"""A stratified split that keeps groups whole."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+
+def held_out_items(labels: Sequence[str], groups: Sequence[Hashable], fraction: float, seed: int) -> set[int]:
+    """About `fraction` of each class, in whole groups. Every class keeps an item on the other side."""
+    members: dict[Hashable, list[int]] = defaultdict(list)
+    for item, group in enumerate(groups):
+        members[group].append(item)
+    blocks = list(members.values())
+    waiting = [blocks[i] for i in np.random.default_rng(seed).permutation(len(blocks))]
+    totals = Counter(labels)
+    targets = {label: max(round(fraction * total), 1) for label, total in totals.items()}
+    taken: Counter[str] = Counter()
+    held_out: set[int] = set()
+
+    def comes_closer(counts: Counter[str]) -> bool:
+        gaps = [(targets[label] - taken[label], n, totals[label]) for label, n in counts.items()]
+        return sum((abs(gap) - abs(gap - n)) / total for gap, n, total in gaps) > 0
+
+    def adds_a_class(counts: Counter[str]) -> bool:
+        return any(taken[label] == 0 for label in counts)
+
+    # A class whose groups all overshoot its share still gets its smallest one.
+    for wanted, candidates in ((comes_closer, waiting), (adds_a_class, sorted(waiting, key=len))):
+        for block in candidates:
+            counts = Counter(labels[item] for item in block)
+            if wanted(counts) and all(taken[label] + n < totals[label] for label, n in counts.items()):
+                taken.update(counts)
+                held_out.update(block)
+    return held_out

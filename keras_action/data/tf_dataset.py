@@ -1,0 +1,32 @@
+"""A `ClipLoader` as a `tf.data.Dataset`."""
+
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from keras_action.backend import import_tensorflow
+from keras_action.data.loader import ClipLoader
+from keras_action.errors import UsageError
+
+
+def as_tf_dataset(loader: ClipLoader) -> Any:
+    """Each pass over the data set is the next epoch."""
+    try:
+        tf = import_tensorflow()
+    except ModuleNotFoundError as error:
+        raise UsageError("tf.data needs TensorFlow; install it, or call `py_dataset` in place of `dataset`") from error
+    epochs = count()
+
+    def one_epoch(_: Any) -> Any:
+        epoch = tf.numpy_function(lambda: np.int64(next(epochs)), [], tf.int64)
+        return tf.data.Dataset.range(len(loader)).map(lambda number: (epoch, number))
+
+    def load(epoch: Any, number: Any) -> tuple[Any, Any]:
+        clips, labels = tf.numpy_function(
+            lambda *at: loader.batch(*map(int, at)), [epoch, number], (tf.uint8, tf.int32)
+        )
+        return tf.ensure_shape(clips, (None, *loader.spec.clip_shape)), tf.ensure_shape(labels, (None,))
+
+    steps = tf.data.Dataset.range(1).flat_map(one_epoch).apply(tf.data.experimental.assert_cardinality(len(loader)))
+    return steps.map(load, num_parallel_calls=loader.workers).prefetch(2)

@@ -1,0 +1,41 @@
+"""Crops and flips. One view is drawn for a clip, and all its frames get it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from keras_action.clip_spec import ClipSpec
+
+CROP_SCALES = (1.0, 0.875, 0.75, 0.66)
+# The two sides' scales are at most one step apart, which limits the distortion.
+_SCALE_PAIRS = [(a, b) for i, a in enumerate(CROP_SCALES) for j, b in enumerate(CROP_SCALES) if abs(i - j) <= 1]
+
+
+@dataclass(frozen=True)
+class View:
+    """A box in the resized frame, and whether it is mirrored."""
+
+    top: int
+    left: int
+    height: int
+    width: int
+    flipped: bool = False
+
+    @classmethod
+    def centre(cls, spec: ClipSpec, frame_size: tuple[int, int]) -> "View":
+        height, width = spec.crop
+        return cls((frame_size[0] - height) // 2, (frame_size[1] - width) // 2, height, width)
+
+    @classmethod
+    def random(cls, spec: ClipSpec, frame_size: tuple[int, int], rng: np.random.Generator, flip: bool) -> "View":
+        scales = _SCALE_PAIRS[rng.integers(len(_SCALE_PAIRS))]
+        height, width = (max(int(side * scale), 1) for side, scale in zip(spec.resize, scales, strict=True))
+        top, left = rng.integers(frame_size[0] - height + 1), rng.integers(frame_size[1] - width + 1)
+        return cls(int(top), int(left), height, width, flip and bool(rng.integers(2)))
+
+    def apply(self, frames: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        frames = frames[:, self.top : self.top + self.height, self.left : self.left + self.width]
+        if (self.height, self.width) != size:
+            frames = np.stack([cv2.resize(frame, size[::-1], interpolation=cv2.INTER_LINEAR) for frame in frames])
+        return frames[:, :, ::-1] if self.flipped else frames

@@ -1,0 +1,1 @@
+"""The whole path on videos that are made on the spot."""

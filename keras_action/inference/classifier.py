@@ -1,0 +1,48 @@
+"""Everything that can stand for a model, behind one small interface."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from keras_action.clip_spec import ClipSpec
+from keras_action.errors import UsageError
+from keras_action.inference import saved_model
+
+
+@dataclass(frozen=True)
+class Classifier:
+    spec: ClipSpec
+    logits: Callable[[np.ndarray], np.ndarray]
+
+
+def open_classifier(model: Any) -> Classifier:
+    """`model` is anything that `open_model` takes, or an export's directory."""
+    if isinstance(model, Classifier):
+        return model
+    if isinstance(model, str | os.PathLike) and saved_model.is_export(Path(model)):
+        return Classifier(saved_model.read_spec(Path(model)), saved_model.load(Path(model)))
+    model = open_model(model)
+    return Classifier(ClipSpec.of(model), model.predict_on_batch)
+
+
+def open_model(model: Any) -> Any:
+    """A Keras model from itself, a `.keras` file, a run's directory or "name:weights"."""
+    from keras_action import zoo
+    from keras_action.weights.keras_files import is_keras_model, load_keras_model
+
+    if not isinstance(model, str | os.PathLike):
+        return model
+    name, _, weights = str(model).partition(":")
+    if name in zoo.MODELS and weights:
+        return zoo.get(name).trained(weights)
+    if is_keras_model(Path(model)):
+        return load_keras_model(Path(model))
+    cause = "not a Keras model" if Path(model).exists() else "no such file"
+    raise UsageError(
+        f"{model}: {cause}; give a .keras file, a run's directory or name:weights such as "
+        "tsm_resnet50:kinetics400 (`keras-action convert` turns a checkpoint into a .keras file)"
+    )

@@ -1,0 +1,1 @@
+"""Backbones as plain functions from normalised clips to feature maps, and the head that follows them."""

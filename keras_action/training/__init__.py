@@ -1,0 +1,1 @@
+"""Fine-tuning with good defaults, through plain `model.fit`."""

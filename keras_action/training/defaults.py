@@ -1,0 +1,47 @@
+"""What `train` picks where the user and the recipe are silent."""
+
+from pathlib import Path
+
+from keras_action import zoo
+from keras_action.errors import UsageError
+from keras_action.training.device import Device
+from keras_action.training.recipe import Recipe
+from keras_action.weights.keras_files import is_keras_model, load_keras_model
+
+NO_WEIGHTS = "none"
+GPU_MODEL, GPU_WEIGHTS = "tsm_resnet50", "kinetics400"
+CPU_MODEL, CPU_SIZE = "tdn_resnet18", 112
+
+
+def with_defaults(recipe: Recipe, device: Device) -> Recipe:
+    """`recipe` with its model, weights, rate and precision filled in."""
+    model, weights, size = recipe.model, recipe.weights, recipe.size
+    if model is None and weights in (None, "imagenet", NO_WEIGHTS) and not device.is_gpu:
+        model, size = CPU_MODEL, size or CPU_SIZE
+    elif model is None:
+        model = _model_for(weights)
+    architecture = zoo.get(model)
+    if weights is None and device.is_gpu and model == GPU_MODEL:
+        weights = GPU_WEIGHTS  # video pretraining matters most on small data
+    elif weights is None:
+        weights = "imagenet" if architecture.image_weights else NO_WEIGHTS
+
+    from_scratch = weights == NO_WEIGHTS
+    rate = {"adamw": 3e-3 if from_scratch else 2e-4, "sgd": 0.01 * recipe.batch_size / 64}[recipe.optimizer]
+    filled = {"model": model, "weights": weights, "size": size, "learning_rate": recipe.learning_rate or rate}
+    if from_scratch:  # then every layer is as new as the head
+        filled |= {"head_rate_factor": 1.0, "new_layer_rate_factor": 1.0}
+    if recipe.precision == "auto":
+        filled["precision"] = device.precision
+    return recipe.model_copy(update=filled)
+
+
+def _model_for(weights: str | None) -> str:
+    if weights in (None, "imagenet", NO_WEIGHTS):
+        return GPU_MODEL
+    for architecture in zoo.MODELS.values():
+        if any(record.name == weights for record in architecture.video_weights):
+            return architecture.name
+    if weights and is_keras_model(Path(weights)):
+        return load_keras_model(Path(weights)).name
+    raise UsageError(f"{weights}: these weights do not say which model they are for; give the model's name (--model)")

@@ -1,0 +1,83 @@
+"""A recipe's optimizer and schedule."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from keras_action.layers.base import Tensor
+from keras_action.training.recipe import Recipe
+from keras_action.weights.assign import named_weights
+from keras_action.weights.pretrained import HEAD_WEIGHTS, NOT_IN_IMAGE_MODELS
+
+
+class WarmupThenDecay(keras.optimizers.schedules.LearningRateSchedule):
+    """A linear warm-up, then tenfold drops at `drops` or, without them, half a cosine to zero."""
+
+    def __init__(self, peak: float, warmup: int, total: int, drops: Sequence[int] | None) -> None:
+        self.peak, self.warmup, self.total, self.drops = peak, warmup, total, drops
+
+    def __call__(self, step: Tensor) -> Tensor:
+        step = ops.cast(step, "float32")
+        if self.drops is None:
+            progress = ops.clip((step - self.warmup) / max(self.total - self.warmup, 1), 0, 1)
+            decay = 0.5 + 0.5 * ops.cos(np.pi * progress)
+        else:
+            decay = 0.1 ** ops.sum(ops.cast(step >= ops.array(self.drops, "float32"), "float32"))
+        return self.peak * ops.minimum((step + 1) / max(self.warmup, 1), 1.0) * decay
+
+    def get_config(self) -> dict[str, Any]:
+        return {"peak": self.peak, "warmup": self.warmup, "total": self.total, "drops": self.drops}
+
+
+class _PerWeight:
+    """Gives each weight its own rate and L2 term, as PyTorch's parameter groups do.
+
+    `MultiOptimizer` cannot stand in: it clips each group apart, and its SGD decay is decoupled.
+    """
+
+    settings: dict[int, tuple[float, float]]
+    _var_key: Callable[[Any], int]
+
+    def update_step(self, gradient: Tensor, variable: Tensor, learning_rate: Tensor) -> None:
+        factor, l2 = self.settings[self._var_key(variable)]
+        gradient = gradient + l2 * variable if l2 else gradient
+        super().update_step(gradient, variable, learning_rate * factor)  # type: ignore[misc]
+
+
+class GroupedSGD(_PerWeight, keras.optimizers.SGD): ...
+
+
+class GroupedAdamW(_PerWeight, keras.optimizers.AdamW): ...
+
+
+def build_optimizer(model: keras.Model, recipe: Recipe, steps_per_epoch: int) -> keras.Optimizer:
+    assert recipe.learning_rate is not None
+    total = recipe.epochs * steps_per_epoch
+    drops = None if recipe.decay_epochs is None else [round(epoch * steps_per_epoch) for epoch in recipe.decay_epochs]
+    schedule = WarmupThenDecay(recipe.learning_rate, round(recipe.warmup_fraction * total), total, drops)
+    weights = named_weights(model)
+    if recipe.optimizer == "sgd":
+        optimizer: Any = GroupedSGD(schedule, momentum=recipe.momentum, global_clipnorm=recipe.clip_norm)
+        l2 = recipe.weight_decay
+    else:
+        optimizer = GroupedAdamW(
+            schedule, recipe.weight_decay, beta_1=recipe.momentum, global_clipnorm=recipe.clip_norm
+        )
+        optimizer.exclude_from_weight_decay([weight for weight in weights.values() if weight.ndim == 1])
+        l2 = 0.0
+    optimizer.settings = {
+        optimizer._var_key(weight): (_rate_factor(name, recipe), l2 if weight.ndim > 1 else 0.0)
+        for name, weight in weights.items()
+    }
+    return optimizer
+
+
+def _rate_factor(name: str, recipe: Recipe) -> float:
+    factor = recipe.bias_rate_factor if name.endswith("/bias") else 1.0
+    if re.search(HEAD_WEIGHTS, name):
+        return factor * recipe.head_rate_factor
+    return factor * recipe.new_layer_rate_factor if re.search(NOT_IN_IMAGE_MODELS, name) else factor

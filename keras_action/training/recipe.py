@@ -1,0 +1,86 @@
+"""The settings of a training run, and the TOML file that holds them."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
+
+from keras_action.clip_spec import Sampling
+from keras_action.errors import UsageError
+from keras_action.files import PathLike
+
+
+class Recipe(BaseModel):
+    """The defaults fine-tune on a small data set. docs/training.md describes each setting."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    model: str | None = None
+    weights: str | None = None
+    segments: PositiveInt | None = None
+    size: PositiveInt | None = None
+    sampling: Sampling | None = None
+    flip: bool | tuple[tuple[str, str], ...] = False
+
+    epochs: PositiveInt = 10
+    batch_size: PositiveInt = 8
+    seed: int = Field(0, ge=0, lt=2**32)
+
+    optimizer: Literal["adamw", "sgd"] = "adamw"
+    learning_rate: PositiveFloat | None = None
+    head_rate_factor: PositiveFloat = 10
+    new_layer_rate_factor: PositiveFloat = 1
+    bias_rate_factor: PositiveFloat = 1
+    momentum: float = Field(0.9, ge=0, lt=1)
+    weight_decay: NonNegativeFloat = 0.01
+    clip_norm: PositiveFloat | None = None
+    warmup_fraction: float = Field(0.15, ge=0, lt=1)
+    decay_epochs: tuple[PositiveFloat, ...] | None = None
+
+    dropout: float = Field(0.5, ge=0, lt=1)
+    batch_norm: Literal["auto", "train", "freeze", "freeze_but_first"] = "auto"
+    precision: Literal["auto", "float32", "mixed_bfloat16", "mixed_float16"] = "auto"
+
+    @classmethod
+    def from_file(cls, path: PathLike) -> Self:
+        try:
+            settings = tomllib.loads(Path(path).read_text("utf-8-sig"))
+        except OSError as error:
+            raise UsageError(f"{path}: {error.strerror}; give the path of a recipe, such as those in zoo/") from error
+        except ValueError as error:
+            raise UsageError(f"{path}: not TOML in UTF-8 ({error}); write lines such as `epochs = 10`") from error
+        return cls._checked(settings, f"{path}: ")
+
+    def override(self, **options: Any) -> Self:
+        """This recipe with the options that are not None.
+
+        Other `epochs` stretch the decay steps with them, and another `batch_size` scales an SGD rate
+        in proportion, so that a published recipe keeps its meaning on one small machine.
+        """
+        given = {name: value for name, value in options.items() if value is not None}
+        changed = self._checked({**self.model_dump(), **given}, "")
+        scaled: dict[str, Any] = {}
+        if self.decay_epochs and "decay_epochs" not in given:
+            scaled["decay_epochs"] = tuple(epoch * changed.epochs / self.epochs for epoch in self.decay_epochs)
+        if self.optimizer == "sgd" and self.learning_rate and "learning_rate" not in given:
+            scaled["learning_rate"] = self.learning_rate * changed.batch_size / self.batch_size
+        return changed.model_copy(update=scaled)
+
+    @classmethod
+    def _checked(cls, settings: dict[str, Any], where: str) -> Self:
+        try:
+            return cls(**settings)
+        except ValidationError as error:
+            first = error.errors()[0]
+            unknown = first["type"] == "extra_forbidden"
+            cause = f"no such setting; choose from {', '.join(cls.model_fields)}" if unknown else first["msg"]
+            raise UsageError(f"{where}{first['loc'][0]} = {first['input']!r}: {cause}") from error

@@ -1,0 +1,79 @@
+"""Helpers that several test files use."""
+
+import functools
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import av
+import keras
+import numpy as np
+import torch
+
+from reference import synthetic
+
+ROOT = Path(__file__).parent.parent
+BACKEND = keras.backend.backend()
+checkpoint = functools.lru_cache(maxsize=2)(synthetic.checkpoint)
+
+
+def tensors(arrays):
+    return {key: torch.from_numpy(value.copy()) for key, value in arrays.items()}
+
+
+def torch_frames(rgb):
+    return torch.from_numpy((rgb - synthetic.MEAN) / synthetic.STD).permute(0, 1, 4, 2, 3).contiguous()
+
+
+def as_numpy(tensor):
+    return keras.ops.convert_to_numpy(keras.ops.cast(tensor, "float32"))
+
+
+def assert_close(actual, expected, tolerance=1e-4):
+    """Within `tolerance` of the largest expected value."""
+    expected = np.asarray(expected)
+    assert tuple(actual.shape) == expected.shape
+    np.testing.assert_allclose(as_numpy(actual), expected, rtol=0, atol=tolerance * np.abs(expected).max())
+
+
+def randomize(layer, seed=0):
+    rng = np.random.default_rng(seed)
+    for weight in layer.weights:
+        positive = weight.name in ("gamma", "moving_variance")
+        spread = 1 / np.sqrt(np.prod(weight.shape[:-1])) if weight.ndim > 1 else 0.1
+        weight.assign(rng.uniform(0.5, 1.5, weight.shape) if positive else rng.normal(0, spread, weight.shape))
+
+
+def python(code, *arguments, cwd=None, **environment):
+    """Run `code` in a new process and give its stdout. A variable set to None is removed."""
+    variables = {name: value for name, value in {**os.environ, **environment}.items() if value is not None}
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    result = subprocess.run(command, env=variables, cwd=cwd, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def without(*modules):
+    """Code that makes `modules` look as if they were not installed."""
+    return f"import sys; sys.modules.update(dict.fromkeys({modules!r}))\n"
+
+
+def write_numbered_video(path, count, codec="libx264", rate=25, size=(48, 64), **options):
+    """Each frame shows its number in binary, as eight vertical bars."""
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    with av.open(f"file:{path}", "w") as container:
+        stream = container.add_stream(codec, rate=rate, options=options)
+        stream.height, stream.width = size
+        for number in range(count):
+            bars = 255 * (number >> np.arange(size[1]) * 8 // size[1] & 1)
+            frame = np.broadcast_to(bars[None, :, None], (*size, 3)).astype("uint8")
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
+        container.mux(stream.encode(None))
+    return path
+
+
+def frame_numbers(frames):
+    width = frames.shape[2]
+    bits = frames[:, frames.shape[1] // 2, width // 16 :: width // 8, 1] > 127
+    return (bits @ (1 << np.arange(8))).tolist()

@@ -1,0 +1,112 @@
+"""The zoo against the authors' logits, and against the PyTorch oracle."""
+
+import json
+
+import keras
+import numpy as np
+import pytest
+import safetensors.numpy
+import torch
+from torch.nn import functional as F
+
+import keras_action as ka
+from keras_action.weights import published
+from keras_action.weights.assign import named_weights
+from keras_action.weights.convert import convert
+from reference import baseline, synthetic
+from tests.support import BACKEND, ROOT, assert_close, checkpoint, tensors, torch_frames
+
+GOLDEN = json.loads((ROOT / "reference" / "golden.json").read_text())
+
+
+@pytest.mark.parametrize("case", GOLDEN, ids=lambda c: f"{c['checkpoint']}-{c['segments']}-{c['clip']['height']}")
+def test_golden_logits(case, tmp_path):
+    path = tmp_path / "weights.pth"
+    torch.save({"state_dict": {f"module.{k}": v for k, v in tensors(checkpoint(case["checkpoint"])).items()}}, path)
+    size = case["clip"]["height"], case["clip"]["width"]
+    model = getattr(ka.zoo, case["checkpoint"])(weights=path, num_segments=case["segments"], image_size=size)
+    path.unlink()
+    assert_close(model.predict_on_batch(synthetic.clip(**case["clip"]))[:, :16], case["first_16_logits"])
+
+
+def _logits_and_gradients(model, x, direction):
+    """Training mode, and the gradients of the logits along `direction`."""
+    weights = model.trainable_variables
+    if BACKEND == "jax":
+        import jax
+
+        def objective(values):
+            logits, _ = model.stateless_call(values, [v.value for v in model.non_trainable_variables], x, training=True)
+            return (logits * direction).sum(), logits
+
+        gradients, logits = jax.jit(jax.grad(objective, has_aux=True))([weight.value for weight in weights])
+    elif BACKEND == "tensorflow":
+        import tensorflow as tf
+
+        with tf.GradientTape() as tape:
+            logits = model(x, training=True)
+        gradients = tape.gradient(logits, weights, tf.constant(direction))
+    else:
+        logits = model(x, training=True)
+        gradients = torch.autograd.grad(logits, [w.value for w in weights], keras.ops.array(direction))
+    return logits, {id(w): keras.ops.convert_to_numpy(g) for w, g in zip(weights, gradients, strict=True)}
+
+
+@pytest.mark.parametrize("name", ["tea_resnet50", "tdn_resnet50"])
+def test_training_mode_matches_the_baseline(name, tmp_path):
+    safetensors.numpy.save_file(checkpoint(name), tmp_path / "weights.safetensors")
+    model = ka.zoo.get(name)(tmp_path / "weights.safetensors", num_segments=4, image_size=64, dropout=0)
+    rgb = synthetic.clip(2, *model.input_shape[1:4])
+    direction = np.random.default_rng(0).normal(size=(2, 174)).astype("float32")
+    logits, gradients = _logits_and_gradients(model, rgb.astype("float32"), direction)
+
+    def oracle(dtype):
+        state = {key: value.to(dtype) for key, value in tensors(checkpoint(name)).items()}
+        trained = {
+            k: v.requires_grad_() for k, v in state.items() if k.endswith(("weight", "bias")) and "temp" not in k
+        }
+        found = baseline.MODELS[name](baseline.Net(state, 4, training=True), torch_frames(rgb).to(dtype))
+        found.backward(torch.from_numpy(direction).to(dtype))
+        return found.detach().numpy(), convert({key: value.grad.numpy() for key, value in trained.items()})
+
+    expected_logits, expected = oracle(torch.float64)
+    assert_close(logits, expected_logits)
+    weights = named_weights(model)
+    assert len(expected) == len(gradients)
+    largest = max(np.linalg.norm(gradient) for gradient in expected.values())
+    errors = {
+        key: np.linalg.norm(gradients[id(weights[key])] - gradient) / (np.linalg.norm(gradient) + 1e-5 * largest)
+        for key, gradient in expected.items()
+    }
+    single = oracle(torch.float32)[1]
+    own = [np.linalg.norm(single[k] - g) / (np.linalg.norm(g) + 1e-5 * largest) for k, g in expected.items()]
+    print(
+        "ERR",
+        np.median(list(errors.values())),
+        max(errors.values()),
+        max(errors, key=errors.get),
+        np.median(own),
+        max(own),
+    )
+    assert max(errors.values()) < 0.05
+
+
+@pytest.mark.parametrize("depth", [18, 50])
+def test_imagenet_tsn_gives_a_pytorch_resnets_features(depth, real_data):
+    rgb = ka.data.read_frames(real_data / "video_formats" / "kinetics_1.mp4", [100], short_side=256)[
+        None, :, :224, :224
+    ]
+    net = baseline.Net(tensors(safetensors.numpy.load_file(published.RESNET[depth].fetch())), segments=1)
+    x = net.stem(torch_frames(rgb)[0], "conv1", "bn1")
+    for stage in (1, 2, 3, 4):
+        for key, stride in net.blocks(f"layer{stage}", min(stage, 2)):
+            strides = (stride, 1) if depth == 18 else (1, stride, 1)
+            y = x
+            for number, step in enumerate(strides, 1):
+                y = net.conv_bn(F.relu(y), f"{key}.conv{number}", f"{key}.bn{number}", step)
+            if f"{key}.downsample.0.weight" in net.state:
+                x = net.conv_bn(x, f"{key}.downsample.0", f"{key}.downsample.1", stride)
+            x = F.relu(x + y)
+
+    model = ka.zoo.get(f"tsn_resnet{depth}")(weights="imagenet", num_segments=1, include_top=False)
+    assert_close(model.predict_on_batch(rgb)[0], x.permute(0, 2, 3, 1).numpy())
