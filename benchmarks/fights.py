@@ -4,7 +4,7 @@
     python benchmarks/fights.py DATA --dev --models tdn_resnet18 --set 'batch_norm="freeze"'
 
 DATA holds train/, val/ and sources.csv. With --dev, a third of train/ is held out by source video and
-val/ is never read: choose settings that way.
+val/ is never read: choose settings that way. Time is processor time, summed over the cores.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import json
 import math
 import statistics
 import tempfile
+import time
 import tomllib
 from pathlib import Path
 
@@ -44,17 +45,24 @@ def main() -> None:
     args = parser.parse_args()
 
     train, val = video_sets(args.data, args.dev)
-    settings = {"size": 112, "epochs": 8, **tomllib.loads("\n".join(args.set))}
+    settings = {"size": 112, "epochs": 8, "validate_every": 8, **tomllib.loads("\n".join(args.set))}
     runs = {model: [] for model in args.models}
     for seed in args.seeds:
         for model in args.models:
+            started = time.process_time()
             with tempfile.TemporaryDirectory() as out:
                 metrics = ka.train(train, val, out=out, model=model, seed=seed, **settings).metrics
-            figures = {key: metrics[key] for key in ("top1", "seconds")} | {"loss": metrics["history"]["val_loss"][-1]}
+            figures = {
+                "top1": metrics["top1"],
+                "loss": metrics["history"]["val_loss"][-1],
+                "seconds": time.process_time() - started,
+            }
             print(json.dumps({"model": model, "seed": seed, **settings, **figures}), flush=True)
             runs[model].append(figures)
 
-    print(f"\n| model | top-1 by seed | mean | 95% interval for {len(val)} clips | minutes |\n|---|---|---|---|---|")
+    print(
+        f"\n| model | top-1 by seed | mean | 95% interval for {len(val)} clips | core-minutes |\n|---|---|---|---|---|"
+    )
     for model, figures in runs.items():
         scores = [run["top1"] for run in figures]
         mean, minutes = statistics.mean(scores), statistics.median(run["seconds"] for run in figures) / 60

@@ -14,7 +14,7 @@ BACKENDS = ("tensorflow", "jax", "torch")
 
 def set_defaults() -> None:
     """Settings that Keras and TensorFlow read once, on import. The user's own always win."""
-    if platform.machine().lower() in ("x86_64", "amd64"):
+    if "tensorflow" not in sys.modules and platform.machine().lower() in ("x86_64", "amd64"):
         # TensorFlow leaves oneDNN off on processors without AVX-512, where it also trains faster.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     if "KERAS_BACKEND" in os.environ or "keras" in sys.modules or find_spec(_configured_backend()):

@@ -1,6 +1,7 @@
 """Writing files whole or not at all, and where the cache lives."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,12 +17,26 @@ def atomic(target: PathLike) -> Iterator[Path]:
     """Yield a path at which to write a file or a folder. It replaces `target` if the block succeeds."""
     target = Path(target).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
+    with TemporaryDirectory(prefix=_draft_prefix(target), dir=target.parent) as scratch:
         draft = Path(scratch, target.name)
         yield draft
+        for file in filter(Path.is_file, (draft, *draft.rglob("*"))):
+            with file.open("rb+") as written:
+                os.fsync(written.fileno())
         if draft.is_dir() and target.is_dir():
             target.rename(Path(scratch, f"{target.name}.old"))  # a rename cannot replace a full folder
         draft.replace(target)
+
+
+def remove_drafts(target: Path) -> None:
+    """Clear what killed writers of `target` left. Call it only while holding a lock on `target`."""
+    for entry in target.parent.iterdir():
+        if entry.name.startswith(_draft_prefix(target)):
+            shutil.rmtree(entry)
+
+
+def _draft_prefix(target: Path) -> str:
+    return f".{target.name}.partial-"
 
 
 def cache_dir() -> Path:

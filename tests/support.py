@@ -56,7 +56,11 @@ def python(code, *arguments, cwd=None, **environment):
 
 def without(*modules):
     """Code that makes `modules` look as if they were not installed."""
-    return f"import sys; sys.modules.update(dict.fromkeys({modules!r}))\n"
+    return f"""import sys
+from importlib.machinery import PathFinder
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *rest: None if name in {modules!r} else find(name, *rest)
+"""
 
 
 def write_numbered_video(path, count, codec="libx264", rate=25, size=(48, 64), **options):

@@ -168,7 +168,5 @@ def run() -> None:
     except KerasActionError as error:
         tell(f"error: {error}")
     except OSError as error:
-        tell(
-            f"error: {error.filename or 'a file'}: {error.strerror or error}; check the path, its permissions and the free space"
-        )
+        tell(f"error: {error.filename or 'a file'}: {error.strerror or error}; check the path and the free space")
     sys.exit(1)

@@ -31,7 +31,7 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
             stream.codec_context.thread_count = 1  # loaders decode one video on each core
             yield container, stream
     except av.FFmpegError as error:
-        cause = "the file is empty" if path.stat().st_size == 0 else error.strerror
+        cause = "the file is empty" if path.stat().st_size == 0 else str(error.strerror)
         raise VideoError(f"{path}: cannot be read as a video ({cause}); remove or replace the file") from error
 
 
@@ -43,10 +43,10 @@ def decode_in_order(
     try:
         for packet in container.demux(stream):
             try:
-                yield from packet.decode()  # type: ignore[misc]
+                yield from packet.decode()
             except av.FFmpegError as error:
-                faults.append(error.strerror)
+                faults.append(str(error.strerror))
     except av.FFmpegError as error:
-        faults.append(error.strerror)
+        faults.append(str(error.strerror))
         with suppress(av.FFmpegError):
             yield from stream.decode(None)

@@ -10,12 +10,19 @@ from av.video.reformatter import VideoReformatter
 
 from keras_action.data.container import decode_in_order, open_video
 from keras_action.data.frame_index import FrameIndex
+from keras_action.errors import VideoError
 
 Size = tuple[int, int]
+MAX_BYTES = 16 << 30
 
 
 def decode_frames(path: Path, index: FrameIndex, numbers: np.ndarray, size: Size) -> np.ndarray | None:
     """Upright RGB of the frames `numbers`, in that order, or None if the file is not what `index` says."""
+    if (needed := len(numbers) * size[0] * size[1] * 3) > MAX_BYTES:
+        raise VideoError(
+            f"{path}: {len(numbers)} frames of {size[1]}x{size[0]} need {needed / 2**30:.0f} GiB, and one read may take "
+            f"{MAX_BYTES >> 30}; read fewer frames, or give a short_side"
+        )
     frames = np.empty((len(numbers), *size, 3), "uint8")
     places: dict[int, list[int]] = {}
     for place, number in enumerate(numbers.tolist()):

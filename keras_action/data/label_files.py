@@ -12,7 +12,7 @@ _HEADER = re.compile(r'("?(id|index|number|class|label|name|(class|label)[ _](id
 
 
 def read_class_names(path: Path) -> list[str]:
-    """One name a line, in the head's order, unless all are numbered, as in classInd.txt or Something-Something's JSON."""
+    """One name a line, in the head's order, unless all are numbered, as in classInd.txt or a JSON map."""
     try:
         text = path.read_text("utf-8-sig")
         lines = _json_lines(text) if text.lstrip().startswith(("{", '["', "[\n")) else text.splitlines()

@@ -5,7 +5,7 @@ import keras
 from keras_action.training.recipe import Recipe
 
 # The frames of one clip are nearly one sample, so a batch's statistics are as good as its clips are many.
-_FEWEST_CLIPS_FOR_STATISTICS = 8
+_FEWEST_CLIPS_FOR_STATISTICS = 16
 
 
 def freeze_norms(model: keras.Model, recipe: Recipe) -> None:

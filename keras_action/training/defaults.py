@@ -27,10 +27,10 @@ def with_defaults(recipe: Recipe, device: Device) -> Recipe:
         weights = "imagenet" if architecture.image_weights else NO_WEIGHTS
 
     from_scratch = weights == NO_WEIGHTS
-    rate = {"adamw": 3e-3 if from_scratch else 2e-4, "sgd": 0.01 * recipe.batch_size / 64}[recipe.optimizer]
+    rate = {"adamw": 3e-3 if from_scratch else 1e-4, "sgd": 0.01 * recipe.batch_size / 64}[recipe.optimizer]
     filled = {"model": model, "weights": weights, "size": size, "learning_rate": recipe.learning_rate or rate}
     if from_scratch:  # then every layer is as new as the head
-        filled |= {"head_rate_factor": 1.0, "new_layer_rate_factor": 1.0}
+        filled |= dict.fromkeys({"head_rate_factor", "new_layer_rate_factor"} - recipe.model_fields_set, 1.0)
     if recipe.precision == "auto":
         filled["precision"] = device.precision
     return recipe.model_copy(update=filled)

@@ -33,20 +33,21 @@ class Recipe(BaseModel):
 
     epochs: PositiveInt = 10
     batch_size: PositiveInt = 8
-    seed: int = Field(0, ge=0, lt=2**32)
+    validate_every: PositiveInt = 1
+    seed: int = Field(default=0, ge=0, lt=2**32)
 
     optimizer: Literal["adamw", "sgd"] = "adamw"
     learning_rate: PositiveFloat | None = None
     head_rate_factor: PositiveFloat = 10
     new_layer_rate_factor: PositiveFloat = 1
     bias_rate_factor: PositiveFloat = 1
-    momentum: float = Field(0.9, ge=0, lt=1)
+    momentum: float = Field(default=0.9, ge=0, lt=1)
     weight_decay: NonNegativeFloat = 0.01
     clip_norm: PositiveFloat | None = None
-    warmup_fraction: float = Field(0.15, ge=0, lt=1)
+    warmup_fraction: float = Field(default=0.15, ge=0, lt=1)
     decay_epochs: tuple[PositiveFloat, ...] | None = None
 
-    dropout: float = Field(0.5, ge=0, lt=1)
+    dropout: float = Field(default=0.5, ge=0, lt=1)
     batch_norm: Literal["auto", "train", "freeze", "freeze_but_first"] = "auto"
     precision: Literal["auto", "float32", "mixed_bfloat16", "mixed_float16"] = "auto"
 
@@ -67,7 +68,7 @@ class Recipe(BaseModel):
         in proportion, so that a published recipe keeps its meaning on one small machine.
         """
         given = {name: value for name, value in options.items() if value is not None}
-        changed = self._checked({**self.model_dump(), **given}, "")
+        changed = self._checked({**self.model_dump(exclude_unset=True), **given}, "")
         scaled: dict[str, Any] = {}
         if self.decay_epochs and "decay_epochs" not in given:
             scaled["decay_epochs"] = tuple(epoch * changed.epochs / self.epochs for epoch in self.decay_epochs)

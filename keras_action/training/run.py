@@ -103,6 +103,7 @@ def train(
             ClipDataset(train_loader),
             validation_data=val_data,
             epochs=recipe.epochs,
+            validation_freq=[*range(recipe.validate_every, recipe.epochs, recipe.validate_every), recipe.epochs],
             shuffle=False,
             verbose=0,
             callbacks=[StopOnNaN(), progress],

@@ -7,7 +7,7 @@ import safetensors.numpy
 from filelock import FileLock
 
 from keras_action.errors import WeightsError
-from keras_action.files import atomic, cache_dir
+from keras_action.files import atomic, cache_dir, remove_drafts
 from keras_action.weights.checkpoints import read_checkpoint, require_torch
 from keras_action.weights.download import RemoteFile
 
@@ -56,6 +56,7 @@ class VideoWeights:
             folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{folder}.lock"):
                 if not cached():  # another process may have fetched it while this one waited
+                    remove_drafts(folder)
                     with atomic(folder) as draft:
                         draft.mkdir()
                         self.labels.fetch(draft.parent).rename(draft / labels.name)

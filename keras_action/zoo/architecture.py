@@ -99,7 +99,7 @@ class Architecture:
         if not start.from_images and start.spec is None and num_segments is None:
             raise UsageError(
                 f"{weights} does not record how many segments it was trained with; "
-                "give num_segments (--segments), which is 8 or 16 for published checkpoints"
+                "give num_segments (--segments, to train or convert), which is 8 or 16 for published checkpoints"
             )
         return start
 

@@ -118,3 +118,8 @@ def test_a_replaced_file_is_indexed_again(tmp_path):
 def test_bad_indices(indices, tmp_path):
     with pytest.raises(ka.UsageError, match=r"a\.mp4"):
         read_frames(write_numbered_video(tmp_path / "a.mp4", 70), indices)
+
+
+def test_a_read_beyond_the_limit_is_refused(tmp_path):
+    with pytest.raises(ka.VideoError, match=r"a\.mp4: 70 frames .* GiB"):
+        read_frames(write_numbered_video(tmp_path / "a.mp4", 70), short_side=9000)

@@ -1,5 +1,7 @@
 """The layers against the papers' equations, written out in NumPy for one clip."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -83,7 +85,7 @@ def test_long_term_tdm():
         half = upsample(conv(downsample(difference), layer.half_scale), difference)
         return sigmoid(conv(difference + conv(difference, layer.full_scale) + half, layer.expand))
 
-    gates = [(gate(a, b) + gate(b, a)) / 2 for a, b in zip(reduced[:-1], reduced[1:], strict=True)]
+    gates = [(gate(a, b) + gate(b, a)) / 2 for a, b in pairwise(reduced)]
     no_motion = gate(0 * reduced[0], 0 * reduced[0])
     assert_close(actual, x + x * np.stack([*gates, no_motion]), 1e-5)
 

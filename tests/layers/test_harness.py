@@ -61,8 +61,10 @@ def test_config_save_and_load(case, tmp_path):
     layer, expected = model.layers[-1], as_numpy(model(x))
     assert expected.shape[1:] == model.output_shape[1:]
 
-    stored = json.loads(json.dumps(keras.saving.serialize_keras_object(layer)))
-    assert keras.saving.deserialize_keras_object(stored).get_config() == layer.get_config()
+    stored = json.dumps(keras.saving.serialize_keras_object(layer))
+    assert json.dumps(keras.saving.deserialize_keras_object(json.loads(stored)).get_config()) == json.dumps(
+        layer.get_config()
+    )
     model.save(tmp_path / "model.keras")
     np.testing.assert_array_equal(as_numpy(keras.saving.load_model(tmp_path / "model.keras")(x)), expected)
 
@@ -93,8 +95,8 @@ def test_fit(case, policy):
     assert np.isfinite(loss)
     for weight, old in zip(model.trainable_weights, before, strict=True):
         assert np.isfinite(weight.numpy()).all()
-        # A norm cancels the bias before it, and float16 gradients may underflow without loss scaling.
-        if policy != "mixed_float16" and weight.name != "bias":
+        # A later norm may cancel an offset, and float16 gradients may underflow without loss scaling.
+        if policy != "mixed_float16" and weight.name not in ("bias", "beta"):
             assert not np.array_equal(weight.numpy(), old), weight.path
 
 

@@ -17,7 +17,7 @@ CPU, GPU = device.Device(False, "float32", "cpu"), device.Device(True, "mixed_bf
 
 
 def test_options_override_a_recipe_and_keep_its_meaning():
-    recipe = ka.Recipe.from_file(ROOT / "zoo" / "recipes" / "tea_kinetics.toml").override(
+    recipe = ka.Recipe.from_file(ROOT / "zoo" / "recipes" / "tea_something.toml").override(
         epochs=10, batch_size=8, size=None
     )
     assert (recipe.model, recipe.epochs, recipe.size) == ("tea_resnet50", 10, 224)
@@ -79,8 +79,8 @@ def test_a_gpu_is_used_or_explained(usable, capability, visible, precision, word
 @pytest.mark.parametrize(
     ("weights", "settings", "live"),
     [
-        ("imagenet", {}, "."),
-        ("imagenet", {"batch_size": 2}, "_me/"),
+        ("imagenet", {"batch_size": 16}, "."),
+        ("imagenet", {}, "_me/"),
         ("imagenet", {"batch_norm": "freeze_but_first"}, "_me/|^stem"),
         ("video.pth", {}, "^stem"),
         ("video.pth", {"batch_norm": "train"}, "."),

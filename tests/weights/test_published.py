@@ -3,7 +3,9 @@
 import dataclasses
 import hashlib
 import io
-import multiprocessing
+import pickle
+import subprocess
+import sys
 import time
 
 import pytest
@@ -91,19 +93,28 @@ def test_a_failed_download_leaves_nothing_and_can_be_repeated(route, message, se
     assert record.fetch()[1] == ["one", "two"]
 
 
-def test_racing_processes_download_once(server):
-    record = _served(server, BODY)
-    context = multiprocessing.get_context("spawn")
+def _start_fetch(record):
+    """In a new process, which skips Keras as the command line does."""
+    code = "import keras_action_launcher, pickle, sys; pickle.loads(bytes.fromhex(sys.argv[1])).fetch()"
+    return subprocess.Popen([sys.executable, "-c", code, pickle.dumps(record).hex()])
 
+
+def test_racing_processes_download_once(server):
     def slowly(handler):
-        time.sleep(5)
+        time.sleep(2)
         handler.reply(BODY)
 
+    record = _served(server, BODY)
     server.routes["/w.pth"] = slowly
-    racers = [context.Process(target=record.fetch) for _ in range(2)]
-    for racer in racers:
-        racer.start()
-    for racer in racers:
-        racer.join()
-    assert [racer.exitcode for racer in racers] == [0, 0]
+    assert [racer.wait() for racer in [_start_fetch(record), _start_fetch(record)]] == [0, 0]
     assert server.requests == ["/labels.txt", "/w.pth"]
+
+
+def test_a_killed_download_is_cleared_by_the_next(server):
+    record = _served(server, BODY)
+    server.routes["/w.pth"] = lambda _: process.kill()
+    process = _start_fetch(record)
+    assert process.wait() != 0
+    server.routes["/w.pth"] = BODY
+    folder = record.fetch()[0].parent
+    assert [path for path in folder.parent.iterdir() if path.is_dir()] == [folder]

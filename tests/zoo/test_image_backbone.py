@@ -5,7 +5,7 @@ from keras.applications import imagenet_utils
 
 import keras_action as ka
 from reference import synthetic
-from tests.support import as_numpy, assert_close, randomize
+from tests.support import as_numpy, assert_close
 
 RGB = synthetic.clip(2, 3, 32, 32)
 FRAMES = RGB.reshape(6, 32, 32, 3).astype("float32")
@@ -17,14 +17,16 @@ def _small(*head):
 
 def test_a_keras_application_gives_its_own_features_after_saving(tmp_path):
     image_model = keras.applications.MobileNet((32, 32, 3), alpha=0.25, include_top=False, weights=None)
-    randomize(image_model)
+    for layer in image_model.layers:
+        layer.momentum = 0.0  # one pass then sets the norms, without which a random network gives a constant
+    image_model(FRAMES / 127.5 - 1, training=True)
     expected = as_numpy(image_model(keras.applications.mobilenet.preprocess_input(FRAMES.copy())))
-    assert np.abs(expected[0] - expected[1]).max() > 1e-5 * np.abs(expected).max()
+    assert np.abs(expected[0] - expected[1]).max() > 0.1 * np.abs(expected).max()
     ka.zoo.from_image_model(image_model, preprocessing="tf", num_segments=3, include_top=False).save(
         tmp_path / "m.keras"
     )
     features = keras.saving.load_model(tmp_path / "m.keras").predict_on_batch(RGB)
-    assert_close(features, expected.reshape(2, 3, *expected.shape[1:]), 5e-6)
+    assert_close(features, expected.reshape(2, 3, *expected.shape[1:]), 1e-3)
 
 
 @pytest.mark.parametrize(

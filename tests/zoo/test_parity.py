@@ -60,35 +60,22 @@ def test_training_mode_matches_the_baseline(name, tmp_path):
     direction = np.random.default_rng(0).normal(size=(2, 174)).astype("float32")
     logits, gradients = _logits_and_gradients(model, rgb.astype("float32"), direction)
 
-    def oracle(dtype):
-        state = {key: value.to(dtype) for key, value in tensors(checkpoint(name)).items()}
-        trained = {
-            k: v.requires_grad_() for k, v in state.items() if k.endswith(("weight", "bias")) and "temp" not in k
-        }
-        found = baseline.MODELS[name](baseline.Net(state, 4, training=True), torch_frames(rgb).to(dtype))
-        found.backward(torch.from_numpy(direction).to(dtype))
-        return found.detach().numpy(), convert({key: value.grad.numpy() for key, value in trained.items()})
+    state = {key: value.double() for key, value in tensors(checkpoint(name)).items()}
+    trained = {k: v.requires_grad_() for k, v in state.items() if k.endswith(("weight", "bias")) and "_temp" not in k}
+    expected_logits = baseline.MODELS[name](baseline.Net(state, 4, training=True), torch_frames(rgb).double())
+    expected_logits.backward(torch.from_numpy(direction).double())
+    expected = convert({key: value.grad.numpy() for key, value in trained.items()})
 
-    expected_logits, expected = oracle(torch.float64)
-    assert_close(logits, expected_logits)
-    weights = named_weights(model)
+    assert_close(logits, expected_logits.detach().numpy())
     assert len(expected) == len(gradients)
-    largest = max(np.linalg.norm(gradient) for gradient in expected.values())
-    errors = {
-        key: np.linalg.norm(gradients[id(weights[key])] - gradient) / (np.linalg.norm(gradient) + 1e-5 * largest)
+    weights = named_weights(model)
+    floor = 1e-5 * max(np.linalg.norm(gradient) for gradient in expected.values())  # norms cancel some biases
+    errors = [
+        np.linalg.norm(gradients[id(weights[key])] - gradient) / (np.linalg.norm(gradient) + floor)
         for key, gradient in expected.items()
-    }
-    single = oracle(torch.float32)[1]
-    own = [np.linalg.norm(single[k] - g) / (np.linalg.norm(g) + 1e-5 * largest) for k, g in expected.items()]
-    print(
-        "ERR",
-        np.median(list(errors.values())),
-        max(errors.values()),
-        max(errors, key=errors.get),
-        np.median(own),
-        max(own),
-    )
-    assert max(errors.values()) < 0.05
+    ]
+    # Rounding flips a few ReLUs: the baseline in float32 is itself up to 1e-2 from its float64 gradients.
+    assert np.median(errors) < 1e-2 and max(errors) < 5e-2
 
 
 @pytest.mark.parametrize("depth", [18, 50])
