@@ -20,7 +20,7 @@ def decode_frames(path: Path, index: FrameIndex, numbers: np.ndarray, size: Size
     """Upright RGB of the frames `numbers`, in that order, or None if the file is not what `index` says."""
     if (needed := len(numbers) * size[0] * size[1] * 3) > MAX_BYTES:
         raise VideoError(
-            f"{path}: {len(numbers)} frames of {size[1]}x{size[0]} need {needed / 2**30:.0f} GiB, and one read may take "
+            f"{path}: {len(numbers)} frames of {size[1]}x{size[0]} need {needed >> 30} GiB, and one read may take "
             f"{MAX_BYTES >> 30}; read fewer frames, or give a short_side"
         )
     frames = np.empty((len(numbers), *size, 3), "uint8")
