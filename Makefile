@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# PyTorch's idle threads spin, which would starve the other backend's tests.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q -p no:cacheprovider
 
 .PHONY: demo test test-tensorflow test-jax test-torch lint
 
@@ -13,10 +15,10 @@ test: $(VENV)/.installed-dev
 	@$(MAKE) --no-print-directory --keep-going --jobs=2 test-tensorflow test-jax test-torch
 
 test-tensorflow test-jax: test-%: $(VENV)/.installed-dev
-	KERAS_BACKEND=$* $(BIN)/pytest -q -p no:cacheprovider -m "not any_backend"
+	KERAS_BACKEND=$* $(PYTEST) -m "not any_backend"
 
 test-torch: $(VENV)/.installed-dev
-	KERAS_BACKEND=torch $(BIN)/pytest -q -p no:cacheprovider
+	KERAS_BACKEND=torch $(PYTEST)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
