@@ -11,12 +11,14 @@ import argparse
 import csv
 import json
 import math
+import os
 import statistics
 import tempfile
 import time
 import tomllib
 from pathlib import Path
 
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # as `keras-action train` does
 import keras_action as ka
 
 

@@ -52,9 +52,9 @@ def baseline_steps(name, weights, clips, labels, args):
 
 
 def keras_steps(name, weights, clips, labels, args):
-    import keras_action as ka  # isort: skip (first, so that its backend defaults apply)
     import keras
 
+    import keras_action as ka
     from keras_action.training.device import find_device
 
     keras.config.set_dtype_policy("mixed_bfloat16" if args.bfloat16 else "float32")
@@ -69,7 +69,10 @@ def keras_steps(name, weights, clips, labels, args):
 
 def serve(pipe, contender, name, weights, args):
     # Contenders share one GPU, so none may reserve it whole.
-    os.environ.update(TF_FORCE_GPU_ALLOW_GROWTH="true", XLA_PYTHON_CLIENT_PREALLOCATE="false", KERAS_BACKEND=contender)
+    os.environ.update(TF_FORCE_GPU_ALLOW_GROWTH="true", XLA_PYTHON_CLIENT_PREALLOCATE="false")
+    os.environ["KERAS_BACKEND"], _, onednn = contender.partition("+")
+    if onednn:
+        os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
     frames = args.segments * (5 if name.startswith("tdn") else 1)
     clips, labels = synthetic.clip(args.batch, frames, args.size, args.size), np.arange(args.batch) % 174
     steps, device = (baseline_steps if contender == "baseline" else keras_steps)(name, weights, clips, labels, args)
@@ -87,7 +90,7 @@ def compare(name, weights, args):
         context.Process(target=serve, args=(theirs, contender, name, weights, args), daemon=True).start()
         theirs.close()
 
-    for work in WORK * 2:  # compile and warm up, all at once
+    for work in WORK:  # compile and warm up, all at once
         for pipe in pipes.values():
             pipe.send(work)
         for pipe in pipes.values():
@@ -113,8 +116,8 @@ def compare(name, weights, args):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--models", nargs="+", default=["tea_resnet50", "tdn_resnet50", "tsm_resnet50"])
-    parser.add_argument("--backends", nargs="+", default=["tensorflow", "jax", "torch"])
-    for option, default in (("batch", 1), ("size", 224), ("segments", 8), ("rounds", 5)):
+    parser.add_argument("--backends", nargs="+", default=["tensorflow", "tensorflow+onednn", "jax", "torch"])
+    for option, default in (("batch", 1), ("size", 224), ("segments", 8), ("rounds", 3)):
         parser.add_argument(f"--{option}", type=int, default=default)
     parser.add_argument("--bfloat16", action="store_true")
     args = parser.parse_args()

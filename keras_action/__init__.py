@@ -51,6 +51,6 @@ def __dir__() -> list[str]:
     return __all__
 
 
-backend.set_defaults()
+backend.choose_backend()
 if "keras_action_launcher" not in sys.modules:
     import_module(f"{__name__}.layers")  # registers them for `keras.saving.load_model`

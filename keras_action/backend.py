@@ -12,11 +12,8 @@ from types import ModuleType
 BACKENDS = ("tensorflow", "jax", "torch")
 
 
-def set_defaults() -> None:
-    """Settings that Keras and TensorFlow read once, on import. The user's own always win."""
-    if "tensorflow" not in sys.modules and platform.machine().lower() in ("x86_64", "amd64"):
-        # TensorFlow leaves oneDNN off on processors without AVX-512, where it also trains faster.
-        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+def choose_backend() -> None:
+    """If the user has set none and the configured one is not installed, take one that is."""
     if "KERAS_BACKEND" in os.environ or "keras" in sys.modules or find_spec(_configured_backend()):
         return
     if installed := next(filter(find_spec, BACKENDS), None):
@@ -28,6 +25,16 @@ def _configured_backend() -> str:
     with suppress(OSError, ValueError):
         return json.loads((home / "keras.json").read_bytes()).get("backend", "tensorflow")
     return "tensorflow"
+
+
+def use_fast_training_kernels() -> None:
+    """Turn on TensorFlow's oneDNN kernels, which it leaves off on some x86 processors.
+
+    Only for a process of our own: there, a convolution of one single image is hundreds of times
+    slower with them, which would hit a user's other models.
+    """
+    if "tensorflow" not in sys.modules and platform.machine().lower() in ("x86_64", "amd64"):
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 
 def import_tensorflow() -> ModuleType:

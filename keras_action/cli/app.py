@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from keras_action.backend import use_fast_training_kernels
 from keras_action.cli.console import load_keras, printable, show_warnings_as_lines, tell
 from keras_action.errors import KerasActionError, VideoError
 
@@ -31,6 +32,7 @@ def demo(
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
     """Make small videos, train on them, predict and export. Needs no download."""
+    use_fast_training_kernels()
     load_keras()
     from keras_action.demo.run import run_demo
 
@@ -78,6 +80,7 @@ def train(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a finished run in OUT.")] = False,
 ) -> None:
     """Fine-tune a model on your videos."""
+    use_fast_training_kernels()
     load_keras()
     from keras_action.training.run import train
 

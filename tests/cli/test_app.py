@@ -30,8 +30,8 @@ def cli(monkeypatch, capsys, tmp_path):
 
 @pytest.mark.skipif(BACKEND != "tensorflow", reason="the demo runs on the default backend")
 def test_the_demo_learns_motion(cli, tmp_path):
-    status, out, _ = cli("demo", "--out", "demo")
-    assert status == 0 and "left/000.mp4: left" in out and "train clips --out run" in out
+    out = subprocess.run([COMMAND, "demo", "--out", "demo"], stdout=subprocess.PIPE, text=True, check=True).stdout
+    assert "left/000.mp4: left" in out and "train clips --out run" in out
     assert json.loads((tmp_path / "demo" / "run" / "metrics.json").read_text())["top1"] >= 0.9
     assert "demo/val/up/001.mp4\n" in cli("predict", "demo/served", "demo/val/up/001.mp4")[1]
 

@@ -19,7 +19,7 @@ NAMES = ["café", "Throwing it, then catching it", "100 m sprint"]
         '2;100 m sprint\n0;café\n1;"Throwing it, then catching it"\n',
         "café\t0\nThrowing it, then catching it\t1\n100 m sprint\t2\n",
         'id,name\n0,café\n1,"Throwing it, then catching it"\n2,100 m sprint\n',
-        'My classes\n\nid;name\n0.0;café\n1.0;Throwing it, then catching it\n2.0;100\xa0m sprint\n',
+        "My classes\n\nid;name\n0.0;café\n1.0;Throwing it, then catching it\n2.0;100\xa0m sprint\n",
         "Label\ncafé\nThrowing it, then catching it\n100 m sprint",
         '{"100 m sprint": "2", "café": "0", "Throwing it, then catching it": "1"}',
         '["café", "Throwing it, then catching it", "100 m sprint"]',
@@ -40,7 +40,13 @@ def test_numbers_give_the_order(tmp_path_factory, names, from_one, random):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [("é".encode("utf-16"), "UTF-8"), (b"1 a\n3 b", "gaps"), (b"{a", "JSON"), (b"id,name,note\n0,a,x\n1,b,y", "two columns")]
+    ("content", "cause"),
+    [
+        ("é".encode("utf-16"), "UTF-8"),
+        (b"1 a\n3 b", "gaps"),
+        (b"{a", "JSON"),
+        (b"id,name,note\n0,a,x\n1,b,y", "two columns"),
+    ],
 )
 def test_what_cannot_be_read_is_refused(content, cause, tmp_path):
     (tmp_path / "labels.txt").write_bytes(content)
