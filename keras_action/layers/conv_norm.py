@@ -78,8 +78,9 @@ class ConvNorm(VideoLayer):
 
     def _convolve(self, frames: Tensor, kernel: Tensor, bias: Tensor | None) -> Tensor:
         padding = "same"
-        if self.strides > 1 and self.kernel_size > 1:
-            # At a stride, "same" pads the two sides unequally.
+        tiny = any(side is not None and side < self.kernel_size for side in frames.shape[1:3])
+        if self.kernel_size > 1 and (self.strides > 1 or tiny):
+            # At a stride, "same" pads the two sides unequally. On a tiny frame, oneDNN has no fast gradient for it.
             frames, padding = pad_frames(frames, self.kernel_size // 2), "valid"
         frames = ops.conv(frames, ops.cast(kernel, self.compute_dtype), self.strides, padding, CHANNELS_LAST)
         return frames if bias is None else ops.add(frames, ops.cast(bias, self.compute_dtype))
