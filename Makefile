@@ -3,7 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 # PyTorch's idle threads spin, which would starve the other backend's tests.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q -p no:cacheprovider
+# TensorFlow gets the kernels of `keras-action train`; the README's test runs without them.
+PYTEST := OMP_NUM_THREADS=1 TF_ENABLE_ONEDNN_OPTS=1 $(BIN)/pytest -q -p no:cacheprovider
 
 .PHONY: demo test test-tensorflow test-jax test-torch lint
 

@@ -12,7 +12,7 @@ def test_the_python_example_runs_as_written(clips, tmp_path):
     (tmp_path / "clips").symlink_to(clips)
     shutil.copy(clips / "up" / "000.mp4", tmp_path / "new.mp4")
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
-    assert "('up', 0." in python(example, cwd=tmp_path)
+    assert "('up', 0." in python(example, cwd=tmp_path, TF_ENABLE_ONEDNN_OPTS=None)
     assert (tmp_path / "model.keras").is_file() and (tmp_path / "served" / "saved_model.pb").is_file()
 
 

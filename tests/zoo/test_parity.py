@@ -80,7 +80,7 @@ def test_training_mode_matches_the_baseline(name, tmp_path):
 
 @pytest.mark.parametrize("depth", [18, 50])
 def test_imagenet_tsn_gives_a_pytorch_resnets_features(depth, real_data):
-    rgb = ka.data.read_frames(real_data / "video_formats" / "kinetics_1.mp4", [100], short_side=256)[
+    rgb = ka.data.read_frames(real_data / "video_formats" / "kinetics_1.mp4", [100, 200], short_side=256)[
         None, :, :224, :224
     ]
     net = baseline.Net(tensors(safetensors.numpy.load_file(published.RESNET[depth].fetch())), segments=1)
@@ -95,5 +95,5 @@ def test_imagenet_tsn_gives_a_pytorch_resnets_features(depth, real_data):
                 x = net.conv_bn(x, f"{key}.downsample.0", f"{key}.downsample.1", stride)
             x = F.relu(x + y)
 
-    model = ka.zoo.get(f"tsn_resnet{depth}")(weights="imagenet", num_segments=1, include_top=False)
+    model = ka.zoo.get(f"tsn_resnet{depth}")(weights="imagenet", num_segments=2, include_top=False)
     assert_close(model.predict_on_batch(rgb)[0], x.permute(0, 2, 3, 1).numpy())
