@@ -1,4 +1,4 @@
-"""Video action recognition for Keras 3."""
+"""Video action recognition and localization for Keras 3."""
 
 import sys
 from importlib import import_module
@@ -9,7 +9,7 @@ from keras_action.clip_spec import ClipSpec
 from keras_action.errors import ExportError, KerasActionError, UsageError, VideoError, WeightsError
 
 if TYPE_CHECKING:
-    from keras_action import data, layers, zoo
+    from keras_action import data, layers, localization, zoo
     from keras_action.inference.exporting import export
     from keras_action.inference.prediction import predict
     from keras_action.training.recipe import Recipe
@@ -26,6 +26,7 @@ __all__ = [
     "data",
     "export",
     "layers",
+    "localization",
     "predict",
     "train",
     "zoo",

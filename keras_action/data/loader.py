@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -51,18 +52,25 @@ class ClipLoader:
         """Top up each epoch with second views of its first videos, so that all steps have one shape."""
         self.clips_per_epoch = len(self) * self.batch_size
 
-    def batch(self, epoch: int, number: int) -> tuple[np.ndarray, np.ndarray]:
+    def batch(self, epoch: int, number: int) -> tuple[Any, np.ndarray]:
+        """(inputs, labels). The inputs are one array, or a dict of them for two streams."""
+        inputs, labels = self.named_batch(epoch, number)
+        return self.spec.as_input(inputs), labels
+
+    def named_batch(self, epoch: int, number: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
         places = range(self.clips_per_epoch)[number * self.batch_size : (number + 1) * self.batch_size]
-        clips = np.empty((len(places), *self.spec.clip_shape), "uint8")
+        inputs = {name: np.empty((len(places), *shape), "uint8") for name, shape in self.spec.input_shapes.items()}
         labels = np.empty(len(places), "int32")
         for row, place in enumerate(places):
             item, rng = place % len(self.paths), None
             if self.training:
                 item = _shuffled(len(self.paths), self.seed, epoch)[item]
                 rng = np.random.default_rng((self.seed, epoch, place + 1))
-            clips[row], view = load_clip(video_file(self.paths[item]), self.spec, rng, self.flip)
+            clip, view = load_clip(video_file(self.paths[item]), self.spec, rng, self.flip)
+            for name, array in clip.items():
+                inputs[name][row] = array
             labels[row] = self.mirrored_labels[self.labels[item]] if view.flipped else self.labels[item]
-        return clips, labels
+        return inputs, labels
 
 
 @lru_cache(maxsize=4)

@@ -1,5 +1,7 @@
 """A `ClipLoader` as a `keras.utils.PyDataset`."""
 
+from typing import Any
+
 import keras
 import numpy as np
 
@@ -18,7 +20,7 @@ class ClipDataset(keras.utils.PyDataset):
     def __len__(self) -> int:
         return len(self.loader)
 
-    def __getitem__(self, number: int) -> tuple[np.ndarray, np.ndarray]:
+    def __getitem__(self, number: int) -> tuple[Any, np.ndarray]:
         return self.loader.batch(self.epoch, range(len(self))[number])
 
     def on_epoch_end(self) -> None:

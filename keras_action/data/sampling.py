@@ -7,10 +7,14 @@ from keras_action.clip_spec import ClipSpec
 DENSE_WINDOW = 64
 
 
+def frame_step(spec: ClipSpec, fps: float) -> int:
+    """How far apart "consecutive" frames are. A whole step keeps them even, and never repeats one of slow footage."""
+    return max(1, round(fps / spec.fps))
+
+
 def sample_frames(spec: ClipSpec, num_frames: int, fps: float, rng: np.random.Generator | None = None) -> np.ndarray:
     """`spec.num_frames` frame numbers: at random with `rng`, else centred. A short video repeats frames."""
-    # A whole step keeps a burst evenly spaced, and never repeats a frame of slow footage.
-    step = max(1, round(fps / spec.fps))
+    step = frame_step(spec, fps)
     burst = step * np.arange(spec.frames_per_segment)
     room = max(num_frames - burst[-1], 1)
     segments = np.arange(spec.num_segments)

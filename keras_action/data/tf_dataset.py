@@ -22,11 +22,15 @@ def as_tf_dataset(loader: ClipLoader) -> Any:
         epoch = tf.numpy_function(lambda: np.int64(next(epochs)), [], tf.int64)
         return tf.data.Dataset.range(len(loader)).map(lambda number: (epoch, number))
 
+    def flat_batch(epoch: np.int64, number: np.int64) -> list[np.ndarray]:
+        inputs, labels = loader.named_batch(int(epoch), int(number))
+        return [*inputs.values(), labels]
+
     def load(epoch: Any, number: Any) -> tuple[Any, Any]:
-        clips, labels = tf.numpy_function(
-            lambda *at: loader.batch(*map(int, at)), [epoch, number], (tf.uint8, tf.int32)
-        )
-        return tf.ensure_shape(clips, (None, *loader.spec.clip_shape)), tf.ensure_shape(labels, (None,))
+        shapes = loader.spec.input_shapes
+        *arrays, labels = tf.numpy_function(flat_batch, [epoch, number], [*[tf.uint8] * len(shapes), tf.int32])
+        inputs = {name: tf.ensure_shape(x, (None, *shapes[name])) for name, x in zip(shapes, arrays, strict=True)}
+        return loader.spec.as_input(inputs), tf.ensure_shape(labels, (None,))
 
     steps = tf.data.Dataset.range(1).flat_map(one_epoch).apply(tf.data.experimental.assert_cardinality(len(loader)))
     return steps.map(load, num_parallel_calls=loader.workers).prefetch(2)

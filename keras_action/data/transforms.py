@@ -34,6 +34,13 @@ class View:
         top, left = rng.integers(frame_size[0] - height + 1), rng.integers(frame_size[1] - width + 1)
         return cls(int(top), int(left), height, width, flip and bool(rng.integers(2)))
 
+    def scaled(self, old: tuple[int, ...], new: tuple[int, ...]) -> "View":
+        """The same box in a frame of another size."""
+        down, across = new[0] / old[0], new[1] / old[1]
+        height, width = max(round(self.height * down), 1), max(round(self.width * across), 1)
+        top, left = min(round(self.top * down), new[0] - height), min(round(self.left * across), new[1] - width)
+        return View(top, left, height, width, self.flipped)
+
     def apply(self, frames: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         frames = frames[:, self.top : self.top + self.height, self.left : self.left + self.width]
         if (self.height, self.width) != size:

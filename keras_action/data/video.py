@@ -20,14 +20,16 @@ Chooser = Callable[[VideoInfo], np.ndarray]
 
 class FrameSource(Protocol):
     info: VideoInfo
+    key: str | None  # for caches: it changes whenever the pixels do
 
     def read(self, choose: Chooser, size: Size) -> np.ndarray:
         """uint8 RGB of shape (frames, *size, 3)."""
 
 
 class VideoFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, key: str) -> None:
         self._path = path
+        self.key: str | None = key
         self._index = index_by_packets(path) or index_by_decoding(path)
         self.info = self._index.info
 
@@ -52,6 +54,7 @@ class VideoArray:
             if not (low >= 0 and high <= 255) or 0 < high <= 1:
                 raise UsageError(f"a video array must hold RGB from 0 to 255, but this one spans {low:g} to {high:g}")
         self._frames = frames
+        self.key: str | None = None
         count, height, width, _ = frames.shape
         self.info = VideoInfo(count, fps, count / fps, width, height)
 
@@ -69,8 +72,8 @@ def video_file(path: PathLike) -> VideoFile:
 
 
 @lru_cache(maxsize=50_000)
-def _indexed(path: Path, _version: object) -> VideoFile:
-    return VideoFile(path)
+def _indexed(path: Path, version: object) -> VideoFile:
+    return VideoFile(path, f"{path.resolve()}{version}")
 
 
 def covering_size(info: VideoInfo, cover: Size) -> Size:

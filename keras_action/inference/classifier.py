@@ -16,7 +16,7 @@ from keras_action.inference import saved_model
 @dataclass(frozen=True)
 class Classifier:
     spec: ClipSpec
-    logits: Callable[[np.ndarray], np.ndarray]
+    logits: Callable[[Any], np.ndarray]
 
 
 def open_classifier(model: Any) -> Classifier:

@@ -17,7 +17,7 @@ _HALF_PRECISION_TOLERANCE = 5e-2
 
 
 def export(model: Any, out: PathLike, format: str = "saved_model") -> float:
-    """Write `model` for serving, from uint8 `clips` at any batch size to `logits`, with its ClipSpec.
+    """Write `model` for serving, from uint8 inputs at any batch size to `logits`, with its ClipSpec.
 
     Args:
         model: A Keras model, a `.keras` file, a run's directory or "name:weights".
@@ -32,14 +32,16 @@ def export(model: Any, out: PathLike, format: str = "saved_model") -> float:
         raise UsageError(f"there is no export format {format!r}; use saved_model")
     _refuse_to_destroy(out)
     model = open_model(model)
-    clips = np.random.default_rng(0).integers(256, size=(2, *ClipSpec.of(model).clip_shape), dtype="uint8")
-    expected = np.asarray(model.predict_on_batch(clips), "float32")
+    spec, rng = ClipSpec.of(model), np.random.default_rng(0)
+    noise = {name: rng.integers(256, size=(2, *shape), dtype="uint8") for name, shape in spec.input_shapes.items()}
+    batches = {size: spec.as_input({name: x[:size] for name, x in noise.items()}) for size in (1, 2)}
+    expected = np.asarray(model.predict_on_batch(batches[2]), "float32")
     half = any(layer.compute_dtype in ("float16", "bfloat16") for layer in model._flatten_layers())
 
     with atomic(out) as draft:
         saved_model.write(model, draft)
         serve = saved_model.load(draft)
-        gaps = [np.abs(serve(clips[:size]) - expected[:size]).max() for size in (1, 2)]
+        gaps = [np.abs(serve(batch) - expected[:size]).max() for size, batch in batches.items()]
         difference = float(np.max(gaps) / max(np.abs(expected).max(), 1e-6))
         if not difference <= (_HALF_PRECISION_TOLERANCE if half else _FULL_PRECISION_TOLERANCE):
             raise ExportError(

@@ -6,7 +6,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from keras_action.data.clips import load_clip
+from keras_action.data.clips import load_batch_of_one
 from keras_action.data.video import VideoArray, video_file
 from keras_action.errors import UsageError
 from keras_action.files import PathLike
@@ -42,13 +42,16 @@ def _rank(classifier: Classifier, video: Any, fps: float | None) -> Ranking:
     source = (
         video_file(video) if isinstance(video, str | os.PathLike) else VideoArray(np.asarray(video), fps or spec.fps)
     )
-    clip, _ = load_clip(source, spec)
-    outputs = np.asarray(classifier.logits(np.ascontiguousarray(clip[None]))[0], "float64")
+    outputs = np.asarray(classifier.logits(load_batch_of_one(source, spec))[0], "float64")
     names: Sequence[str] = spec.class_names or [str(number) for number in range(len(outputs))]
     if outputs.shape != (len(names),):
         raise UsageError(f"the model gives shape {outputs.shape} for a clip, not one score for each class; add a head")
-    probabilities = _probabilities(outputs)
+    probabilities = _sigmoid(outputs) if spec.multi_label else _probabilities(outputs)
     return [(names[number], float(probabilities[number])) for number in np.argsort(-probabilities, kind="stable")]
+
+
+def _sigmoid(logits: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -logits))
 
 
 def _probabilities(outputs: np.ndarray) -> np.ndarray:

@@ -30,7 +30,7 @@ def read_spec(folder: Path) -> ClipSpec:
         raise ExportError(f"{folder / SPEC_FILE}: cannot be used ({error}); export the model again") from error
 
 
-def load(folder: Path) -> Callable[[np.ndarray], np.ndarray]:
+def load(folder: Path) -> Callable[[Any], np.ndarray]:
     restored = _tensorflow(folder).saved_model.load(str(folder.absolute()))
     return lambda clips: restored.serve(clips)["logits"].numpy()
 
@@ -45,12 +45,13 @@ def write(model: Any, folder: Path) -> None:
         return
 
     def serve(clips: Any) -> dict[str, Any]:
-        return {"logits": model(keras.ops.cast(clips, "float32"), training=False)}
+        inputs = keras.tree.map_structure(lambda x: keras.ops.cast(x, "float32"), clips)
+        return {"logits": model(inputs, training=False)}
 
     archive = keras.export.ExportArchive()
-    signature = [tf.TensorSpec((None, *spec.clip_shape), tf.uint8, name="clips")]
+    signature = {name: tf.TensorSpec((None, *shape), tf.uint8, name) for name, shape in spec.input_shapes.items()}
     archive.track(model)
-    archive.add_endpoint("serve", serve, signature)
+    archive.add_endpoint("serve", serve, [spec.as_input(signature)])
     archive.write_out(str(folder), verbose=False)
     (folder / SPEC_FILE).write_text(json.dumps(spec.to_dict(), indent=2), "utf-8")
 

@@ -59,7 +59,7 @@ def test_the_spec_survives_cloning_and_wrapping(tiny):
     assert (spec.crop, spec.resize, spec.num_segments) == ((32, 32), (37, 37), 4)
     assert ka.ClipSpec.of(keras.models.clone_model(tiny)) == spec
     assert ka.ClipSpec.of(keras.Sequential([tiny, keras.layers.Softmax()])) == spec
-    with pytest.raises(ka.UsageError, match="0 ClipSpecs"):
+    with pytest.raises(ka.UsageError, match="no ClipSpec"):
         ka.ClipSpec.of(keras.Sequential([keras.layers.Dense(1)]))
 
 

@@ -1,0 +1,1 @@
+"""Finding when actions happen in long videos, from video-level labels alone."""
