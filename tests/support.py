@@ -10,6 +10,7 @@ import av
 import keras
 import numpy as np
 import torch
+from PIL import Image
 
 from reference import synthetic
 
@@ -63,18 +64,33 @@ PathFinder.find_spec = lambda name, *rest: None if name in {modules!r} else find
 """
 
 
-def write_numbered_video(path, count, codec="libx264", rate=25, size=(48, 64), **options):
-    """Each frame shows its number in binary, as eight vertical bars."""
+def numbered_frame(number, size=(48, 64)):
+    """Shows the number in binary, as eight vertical bars."""
+    bars = 255 * (number >> np.arange(size[1]) * 8 // size[1] & 1)
+    return np.broadcast_to(bars[None, :, None], (*size, 3)).astype("uint8", order="C")
+
+
+def write_numbered_video(
+    path, count, codec="libx264", rate=25, size=(48, 64), ticks=None, pix_fmt="yuv420p", muxing=None, **options
+):
+    """Each frame shows its number. Frame n is shown at `ticks[n] / rate` seconds; `muxing` has the muxer's options."""
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    with av.open(f"file:{path}", "w") as container:
+    with av.open(f"file:{path}", "w", container_options=muxing) as container:
         stream = container.add_stream(codec, rate=rate, options=options)
-        stream.height, stream.width = size
+        stream.height, stream.width, stream.pix_fmt, stream.thread_count = *size, pix_fmt, 1
         for number in range(count):
-            bars = 255 * (number >> np.arange(size[1]) * 8 // size[1] & 1)
-            frame = np.broadcast_to(bars[None, :, None], (*size, 3)).astype("uint8")
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
+            frame = av.VideoFrame.from_ndarray(numbered_frame(number, size), "rgb24")
+            frame.pts = number if ticks is None else ticks[number]
+            container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return path
+
+
+def write_numbered_frames(folder, count, name="{}.png", size=(48, 64)):
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for number in range(count):
+        Image.fromarray(numbered_frame(number, size)).save(Path(folder, name.format(number)))
+    return folder
 
 
 def frame_numbers(frames):

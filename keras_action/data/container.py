@@ -2,23 +2,43 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import av
 from av.container import InputContainer
 from av.stream import Disposition
 
+from keras_action.data.limits import MAX_PIXELS, require_frame_size
 from keras_action.errors import VideoError
 
 # FFmpeg also "opens" text, still images, and playlists that point at other files and hosts.
 _FORMATS = "mov,matroska,avi,flv,mpegts,mpeg,asf,ogg,mxf,rm,dv,nut,gif,ivf,obu,h264,hevc,m4v,mpegvideo,yuv4mpegpipe,mp3"
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "file"}
+_DURATION_SLACK = 0.25  # seconds by which a healthy file may fall short of its header
+
+
+@dataclass(frozen=True)
+class Track:
+    """What the container says of a video stream. `step` is the nominal time between frames."""
+
+    format: str
+    step: float
+    pixel_aspect: float
+
+    @classmethod
+    def of(cls, stream: av.VideoStream) -> "Track":
+        name = stream.container.format.name.split(",")[0]
+        return cls(name, float(1 / (stream.guessed_rate or 25)), float(stream.sample_aspect_ratio or 1))
 
 
 @contextmanager
-def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
-    """The container and its main video stream. FFmpeg's errors inside the block become `VideoError`."""
-    if not path.is_file():
+def open_video(path: Path, strict: bool = False) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    """The container and its main video stream. FFmpeg's errors inside the block become `VideoError`.
+
+    A `strict` decoder raises at damage that it would otherwise paint over.
+    """
+    if not path.is_file():  # opening a pipe or a device can block for ever
         cause = "it is not a file" if path.exists() else "no such file"
         raise VideoError(f"{path}: {cause}; give the path of a video file")
     try:
@@ -26,27 +46,27 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
             stream = container.streams.best("video")
             if not isinstance(stream, av.VideoStream) or stream.disposition & Disposition.attached_pic:
                 raise VideoError(f"{path}: no video stream; remove the file or replace it with a video")
-            if stream.codec_context is None:
+            if (codec := stream.codec_context) is None:
                 raise VideoError(f"{path}: FFmpeg has no decoder for its codec; convert the file to H.264")
-            stream.codec_context.thread_count = 1  # loaders decode one video on each core
+            require_frame_size(path, (codec.height, codec.width))
+            codec.thread_count = 1  # loaders decode one video on each core
+            codec.options = {"max_pixels": str(MAX_PIXELS), "err_detect": "explode" if strict else "0"}
             yield container, stream
     except av.FFmpegError as error:
         cause = "the file is empty" if path.stat().st_size == 0 else str(error.strerror)
         raise VideoError(f"{path}: cannot be read as a video ({cause}); remove or replace the file") from error
 
 
-def decode_in_order(
-    container: InputContainer, stream: av.VideoStream, faults: list[str] | None = None
-) -> Iterator[av.VideoFrame]:
-    """Every frame that decodes, which is what defines a frame's number. `faults` collects the damage."""
-    faults = [] if faults is None else faults
-    try:
-        for packet in container.demux(stream):
-            try:
-                yield from packet.decode()
-            except av.FFmpegError as error:
-                faults.append(str(error.strerror))
-    except av.FFmpegError as error:
-        faults.append(str(error.strerror))
-        with suppress(av.FFmpegError):
-            yield from stream.decode(None)
+def ends_early(path: Path, stream: av.VideoStream, packets: int, end: float) -> bool:
+    """Whether a stream that gave `packets` packets and stopped at `end` seconds was cut short."""
+    container, name = stream.container, Track.of(stream).format
+    assert isinstance(container, InputContainer)
+    if name == "mov":
+        return packets < len(stream.index_entries) and packets < sum(entry.size > 0 for entry in stream.index_entries)
+    if name == "avi":
+        return end < stream.frames * (stream.time_base or 0) - _DURATION_SLACK
+    if name not in ("matroska", "flv") or end >= (promised := (container.duration or 0) / 1e6 - _DURATION_SLACK):
+        return False
+    with open_video(path) as (again, _), suppress(av.FFmpegError):  # the sound may outlast the picture
+        return all(((p.pts or 0) + (p.duration or 0)) * p.time_base < promised for p in again.demux() if p.size)
+    return True

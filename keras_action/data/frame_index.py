@@ -1,97 +1,106 @@
-"""Counting and locating a file's frames. Headers are often wrong, so they are not asked."""
+"""Where a file's frames are, and when each is shown. Headers are often wrong, so they are not asked."""
 
-import warnings
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import av
 import numpy as np
-from av.container import InputContainer
 
-from keras_action.data.container import decode_in_order, open_video
+from keras_action.data.container import Track
+from keras_action.data.pixels import Orientation, Painter
+from keras_action.data.playback import Playback
+from keras_action.data.source import VideoInfo
+from keras_action.data.timing import DIGITS, true_times
 from keras_action.errors import VideoError
 
-# With these, one packet is one frame and carries that frame's time.
-_INDEXED_FORMATS = {"mov", "matroska"}
-_INDEXED_CODECS = {"h264", "hevc", "vp9", "av1"}
-
-
-@dataclass(frozen=True)
-class VideoInfo:
-    """What a full decode gives. The size is that of the upright frame, in stored pixels."""
-
-    num_frames: int
-    fps: float
-    duration: float
-    width: int
-    height: int
-    pixel_aspect: float = 1.0
+# A place to start decoding: the first frame that it gives, its packet's number, and how to find that packet.
+ENTRY = np.dtype([("frame", "i4"), ("packet", "i4"), ("stamp", "i8"), ("position", "i8"), ("size", "i4")])
+Landmark = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
 class FrameIndex:
-    """`stamps` holds each frame's timestamp and `keyframes` those to seek to, if seeking can be trusted."""
+    """`times`, `packets` and `checksums` have a row for each frame. Only a full decode gives checksums."""
 
     info: VideoInfo
-    quarter_turns: int
-    stamps: np.ndarray | None = None
-    keyframes: np.ndarray | None = None
+    orientation: Orientation
+    times: np.ndarray
+    packets: np.ndarray
+    entries: np.ndarray
+    fault: str | None
+    checksums: np.ndarray | None = None
 
 
-def index_by_packets(path: Path) -> FrameIndex | None:
-    """Index the file while decoding one frame of it, or give None where that could miscount."""
-    with open_video(path) as (container, stream):
-        if container.format.name.split(",")[0] not in _INDEXED_FORMATS:
-            return None
-        if stream.codec_context.codec.canonical_name not in _INDEXED_CODECS:
-            return None
-        try:
-            return _scan_packets(container, stream)
-        except av.FFmpegError:
-            return None
+def index_by_decoding(path: Path, visit: Callable[[int, av.VideoFrame], None] | None = None) -> FrameIndex:
+    """Decode the whole file, and show `visit` each frame with its number."""
+    landmarks: dict[int, Landmark] = {}
+
+    def rows() -> Iterator[tuple[float | None, tuple[int, int, float]]]:
+        for number, (frame, stamp, duration) in enumerate(playback.frames):
+            if visit:
+                visit(number, frame)
+            yield stamp, (-1 if frame.pts is None else frame.pts, checksum(frame), duration)
+
+    columns = [("time", "f8"), ("packet", "i4"), ("checksum", "u4"), ("duration", "f8")]
+    with Playback(path, lambda number, packet: landmarks.update({number: landmark(packet)})) as playback:
+        require_convertible(path, playback.first)
+        table = np.fromiter(((time, *row) for time, row in true_times(rows(), playback.track)), columns)
+    times, packets = table["time"].copy(), table["packet"].copy()
+    starts = {packet: frame for frame, packet in enumerate(packets.tolist()) if packet in landmarks}
+    return FrameIndex(
+        describe(playback.track, playback.first, times, table["duration"][-1]),
+        Orientation.of(playback.first),
+        times,
+        packets,
+        entry_table(starts, landmarks),
+        playback.fault,
+        table["checksum"].copy(),
+    )
 
 
-def _scan_packets(container: InputContainer, stream: av.VideoStream) -> FrameIndex | None:
-    shown: list[int] = []
-    keyframes: list[int] = []
-    first = None
-    for packet in container.demux(stream):
-        if first is None:
-            first = next(iter(stream.decode(packet)), None)
-        if packet.size == 0:
-            continue
-        if packet.pts is None or packet.is_corrupt or not (keyframes or packet.is_keyframe):
-            return None
-        if packet.is_keyframe:
-            keyframes.append(packet.pts)
-        if not packet.is_discard:
-            shown.append(packet.pts)
-    stamps = np.unique(shown)
-    if first is None or first.interlaced_frame or len(stamps) != len(shown) or first.pts != stamps[0]:
-        return None
-    if keyframes[0] > stamps[0] or keyframes != sorted(keyframes):
-        return None
-    return FrameIndex(*_describe(stream, first, len(stamps), shown), stamps, np.array(keyframes))
+def landmark(packet: av.Packet) -> Landmark:
+    """A timestamp at or before the packet, its place in the file and its size."""
+    stamp = min((stamp for stamp in (packet.pts, packet.dts) if stamp is not None), default=0)
+    return stamp, -1 if packet.pos is None else packet.pos, packet.size
 
 
-def index_by_decoding(path: Path) -> FrameIndex:
-    faults: list[str] = []
-    with open_video(path) as (container, stream):
-        frames = decode_in_order(container, stream, faults)
-        if (first := next(frames, None)) is None:
-            raise VideoError(f"{path}: no frame of it decodes; remove or replace the file")
-        stamps = [first.pts, *(frame.pts for frame in frames)]
-        index = FrameIndex(*_describe(stream, first, len(stamps), [s for s in stamps if s is not None]))
-    if faults:
-        warnings.warn(f"{path} is damaged ({faults[0]}); using the {len(stamps)} frames that decode", stacklevel=2)
-    return index
+def entry_table(starts: Mapping[int, int], landmarks: Mapping[int, Landmark]) -> np.ndarray:
+    """The file's start, then the keyframes that can be told apart. `starts` maps their packets to their frames."""
+    uses = Counter(mark[1:] for mark in landmarks.values())  # an edit list may play a packet twice
+    rows = [(0, 0, 0, 0, 0)]
+    for packet, frame in sorted(starts.items()):
+        mark = landmarks[packet]
+        if packet and frame >= rows[-1][0] and mark[1] >= 0 and uses[mark[1:]] == 1:
+            rows.append((frame, packet, *mark))
+    return np.array(rows, ENTRY)
 
 
-def _describe(stream: av.VideoStream, first: av.VideoFrame, count: int, stamps: list[int]) -> tuple[VideoInfo, int]:
-    span = float((max(stamps) - min(stamps)) * stream.time_base) if stamps and stream.time_base else 0.0
-    fps = (len(stamps) - 1) / span if span else float(stream.guessed_rate or 25)
-    quarter_turns = round(first.rotation / 90) % 4
-    width, height, aspect = first.width, first.height, float(stream.sample_aspect_ratio or 1)
-    if quarter_turns % 2:
+def checksum(frame: av.VideoFrame) -> int:
+    """Of the pixels alone: rows end in padding that holds anything."""
+    layout, total = frame.format, 0
+    depth = -(-layout.components[0].bits // 8) if layout.is_planar else layout.padded_bits_per_pixel / 8
+    for plane in frame.planes:
+        if plane.line_size > 0:
+            rows = np.asarray(plane).reshape(-1, plane.line_size)
+            total = zlib.crc32(np.ascontiguousarray(rows[:, : int(plane.width * depth)]).data, total)
+    return total
+
+
+def describe(track: Track, first: av.VideoFrame, times: np.ndarray, last_duration: float) -> VideoInfo:
+    fps = round((len(times) - 1) / times[-1] if times[-1] else 1 / track.step, 6)
+    width, height, aspect = first.width, first.height, track.pixel_aspect
+    if Orientation.of(first).transposed:
         width, height, aspect = height, width, 1 / aspect
-    return VideoInfo(count, fps, count / fps, width, height, aspect), quarter_turns
+    stated = last_duration > np.diff(times).min(initial=1 / fps) / 2  # some files give every frame 0 or one tick
+    duration = round(times[-1] + (last_duration if stated else 1 / fps), DIGITS)
+    return VideoInfo(len(times), float(fps), float(duration), width, height, aspect)
+
+
+def require_convertible(path: Path, frame: av.VideoFrame) -> None:
+    try:
+        Painter((16, 16)).paint(frame)
+    except av.FFmpegError as error:
+        raise VideoError(f"{path}: FFmpeg cannot turn its colours into RGB; convert the file to BT.709") from error

@@ -1,91 +1,72 @@
-"""A video to take frames from: a file, or an array in memory."""
+"""Opening and reading a video: a file, or a folder of frames."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Protocol
 
-import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
 
-from keras_action.data.decode import Size, decode_frames, to_rgb
-from keras_action.data.frame_index import VideoInfo, index_by_decoding, index_by_packets
+from keras_action.data.file_source import VideoFile, stream_file
+from keras_action.data.folder_source import FrameFolder
+from keras_action.data.limits import Size
+from keras_action.data.source import Chooser, FrameSource, VideoArray, VideoInfo, covering_size, excerpt
+from keras_action.data.source_cache import SourceCache
 from keras_action.errors import UsageError, VideoError
 from keras_action.files import PathLike
 
-# Picks frame numbers. It is asked again if reading shows a file to have fewer frames than it seemed.
-Chooser = Callable[[VideoInfo], np.ndarray]
+__all__ = [
+    "Chooser",
+    "FrameSource",
+    "VideoArray",
+    "VideoInfo",
+    "covering_size",
+    "excerpt",
+    "frame_times",
+    "probe",
+    "read_frames",
+    "stream_frames",
+    "video_file",
+]
 
 
-class FrameSource(Protocol):
-    info: VideoInfo
-    key: str | None  # for caches: it changes whenever the pixels do
-
-    def read(self, choose: Chooser, size: Size) -> np.ndarray:
-        """uint8 RGB of shape (frames, *size, 3)."""
+def _open(path: Path) -> VideoFile | FrameFolder:
+    return FrameFolder(path) if _is_folder(path) else VideoFile(path)
 
 
-class VideoFile:
-    def __init__(self, path: Path, key: str) -> None:
-        self._path = path
-        self.key: str | None = key
-        self._index = index_by_packets(path) or index_by_decoding(path)
-        self.info = self._index.info
-
-    def read(self, choose: Chooser, size: Size) -> np.ndarray:
-        index = self._index
-        frames = decode_frames(self._path, index, choose(index.info), size)
-        if frames is None:
-            index = index_by_decoding(self._path)
-            self._index, self.info = index, index.info
-            frames = decode_frames(self._path, index, choose(index.info), size)
-        if frames is None:
-            raise VideoError(f"{self._path}: the file changed while it was read; try again when it is complete")
-        return frames
+def _is_folder(path: Path) -> bool:
+    try:
+        return path.is_dir()
+    except OSError as error:
+        raise VideoError(f"{path}: cannot be opened ({error.strerror}); check the path and its permissions") from error
 
 
-class VideoArray:
-    def __init__(self, frames: np.ndarray, fps: float) -> None:
-        if frames.ndim != 4 or frames.shape[-1] != 3 or frames.size == 0:
-            raise UsageError(f"a video array must have shape (frames, height, width, 3), not {frames.shape}")
-        if frames.dtype != np.uint8:
-            low, high = frames.min(), frames.max()
-            if not (low >= 0 and high <= 255) or 0 < high <= 1:
-                raise UsageError(f"a video array must hold RGB from 0 to 255, but this one spans {low:g} to {high:g}")
-        self._frames = frames
-        self.key: str | None = None
-        count, height, width, _ = frames.shape
-        self.info = VideoInfo(count, fps, count / fps, width, height)
-
-    def read(self, choose: Chooser, size: Size) -> np.ndarray:
-        chosen, scaler = self._frames[choose(self.info)], VideoReformatter()
-        chosen = chosen if chosen.dtype == np.uint8 else np.rint(chosen).astype("uint8")
-        return np.stack([to_rgb(av.VideoFrame.from_ndarray(frame, "rgb24"), size, scaler) for frame in chosen])
+_opened = SourceCache(_open, max_bytes=512 << 20)
 
 
-def video_file(path: PathLike) -> VideoFile:
-    """The file with its frame index, which is kept until the file changes."""
-    path = Path(path)
-    stat = path.stat() if path.is_file() else None
-    return _indexed(path, stat and (stat.st_dev, stat.st_ino, stat.st_size, stat.st_ctime_ns, stat.st_mtime_ns))
+def video_file(path: PathLike) -> FrameSource:
+    """The file or the folder of frames, with an index that is kept until it changes. Raises `VideoError`."""
+    return _opened.get(Path(path))
 
 
-@lru_cache(maxsize=50_000)
-def _indexed(path: Path, version: object) -> VideoFile:
-    return VideoFile(path, f"{path.resolve()}{version}")
-
-
-def covering_size(info: VideoInfo, cover: Size) -> Size:
-    """The smallest size of the video's true shape that covers `cover`."""
-    height, width = info.height, info.width * info.pixel_aspect
-    scale = max(cover[0] / height, cover[1] / width)
-    return round(height * scale), round(width * scale)
+def _verified(path: PathLike) -> FrameSource:
+    if isinstance(video := video_file(path), VideoFile):
+        video.verify()
+    return video
 
 
 def probe(path: PathLike) -> VideoInfo:
     """The video's `num_frames`, `fps`, `duration`, `width` and `height`. Raises `VideoError`."""
-    return video_file(path).info
+    return _verified(path).info
+
+
+def frame_times(path: PathLike) -> np.ndarray:
+    """When each frame is shown, in seconds from the first. Raises `VideoError`."""
+    return _verified(path).times.copy()
+
+
+def stream_frames(path: PathLike, cover: Size) -> Iterator[tuple[float, np.ndarray]]:
+    """Each frame's time and upright uint8 RGB of `covering_size`, in one pass and constant memory."""
+    path = Path(path)
+    return FrameFolder(path).stream(cover) if _is_folder(path) else stream_file(path, cover)
 
 
 def read_frames(
@@ -94,7 +75,7 @@ def read_frames(
     """Upright uint8 RGB of shape (frames, height, width, 3). Raises `VideoError`.
 
     Args:
-        path: A local video file.
+        path: A local video file, or a folder of its frames.
         indices: Frame numbers from 0, in any order and with any repeats. None reads all.
         short_side: Resize so that the shorter side has this length and pixels are square.
     """
@@ -107,7 +88,7 @@ def read_frames(
             raise UsageError(f"{path}: indices must be a list of whole numbers")
         if (outside := numbers[(numbers < 0) | (numbers >= info.num_frames)]).size:
             raise UsageError(f"{path} has frames 0 to {info.num_frames - 1}, so frame {outside[0]} cannot be read")
-        return numbers
+        return numbers.astype(int)
 
     if short_side is not None and short_side < 1:
         raise UsageError(f"short_side must be positive, not {short_side}")

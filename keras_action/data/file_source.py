@@ -1,0 +1,135 @@
+"""A video file as a source of frames."""
+
+import threading
+import warnings
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import av
+import numpy as np
+
+from keras_action.data.frame_index import FrameIndex, describe, index_by_decoding, require_convertible
+from keras_action.data.limits import Size, require_clip_size, require_frame_size
+from keras_action.data.packet_index import index_by_packets, is_short
+from keras_action.data.pixels import Orientation, Painter
+from keras_action.data.playback import Playback
+from keras_action.data.seeking import find_by_seeking
+from keras_action.data.source import Chooser, VideoInfo, covering_size
+from keras_action.data.source_cache import version
+from keras_action.data.timing import true_times
+from keras_action.errors import VideoError
+
+
+class VideoFile:
+    """Opening reads the packets. The first read decodes a short file whole, and a long one if it shows a fault."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._version = path, version(path)
+        self._lock = threading.Lock()
+        self._index = index_by_packets(path) or index_by_decoding(path)
+        self.key = f"{path.resolve()}:{self._version}"
+        _warn_if_damaged(path, self._index.fault, self.info.num_frames)
+
+    def __str__(self) -> str:
+        return str(self._path)
+
+    @property
+    def info(self) -> VideoInfo:
+        return self._index.info
+
+    @property
+    def times(self) -> np.ndarray:
+        return self._index.times
+
+    @property
+    def footprint(self) -> int:
+        return 16 * self.info.num_frames + self._index.entries.nbytes
+
+    def is_current(self) -> bool:
+        return version(self._path) == self._version
+
+    def verify(self) -> None:
+        """Do now the check that the first read would do."""
+        if is_short(self._index):
+            self._decode_whole()
+
+    def read(self, choose: Chooser, size: Size) -> np.ndarray:
+        index = self._index
+        numbers = choose(index.info)
+        if index.checksums is None:
+            if not is_short(index) and (frames := self._seek(index, numbers, size).if_complete()) is not None:
+                return frames
+            self._decode_whole(clip := _Clip(self._path, index, numbers, size))
+            if len(self.times) != len(index.times) or np.abs(self.times - index.times).max() > 1e-6:
+                numbers = choose(self.info)
+            elif (frames := clip.if_complete()) is not None:
+                return frames
+            del clip
+        clip = self._seek(self._index, numbers, size)
+        if clip.missing:
+            with Playback(self._path) as playback:
+                for number, shown in enumerate(islice(playback.frames, max(clip.missing) + 1)):
+                    clip.put(number, shown.frame)
+        if (frames := clip.if_complete()) is None:
+            raise VideoError(f"{self._path}: the file changed while it was read; try again when it is complete")
+        return frames
+
+    def _seek(self, index: FrameIndex, numbers: np.ndarray, size: Size) -> "_Clip":
+        clip = _Clip(self._path, index, numbers, size)
+        for run_up in (0, 1):  # with an open GOP or a gradual refresh, a keyframe is not a clean start
+            if clip.missing:
+                for number, frame in find_by_seeking(self._path, index, sorted(clip.missing), run_up):
+                    clip.put(number, frame)
+        return clip
+
+    def _decode_whole(self, clip: "_Clip | None" = None) -> None:
+        with self._lock:
+            if (before := self._index).checksums is None:
+                self._index = index = index_by_decoding(self._path, clip.put if clip else None)
+                if (index.fault, index.info.num_frames) != (before.fault, before.info.num_frames):
+                    _warn_if_damaged(self._path, index.fault, index.info.num_frames)
+
+
+class _Clip:
+    """Frames as they arrive, each put wherever it was asked for."""
+
+    def __init__(self, path: Path, index: FrameIndex, numbers: np.ndarray, size: Size) -> None:
+        require_clip_size(path, len(numbers), size)
+        self._path, self._painter = path, Painter(size, index.orientation)
+        self._frames = np.empty((len(numbers), *size, 3), "uint8")
+        self.missing: dict[int, list[int]] = {}
+        for place, number in enumerate(numbers.tolist()):
+            self.missing.setdefault(number, []).append(place)
+
+    def put(self, number: int, frame: av.VideoFrame) -> None:
+        if places := self.missing.pop(number, None):
+            self._frames[places] = _paint(self._path, self._painter, frame)
+
+    def if_complete(self) -> np.ndarray | None:
+        return None if self.missing else self._frames
+
+
+def stream_file(path: Path, cover: Size) -> Iterator[tuple[float, np.ndarray]]:
+    with Playback(path) as playback:
+        size = covering_size(describe(playback.track, playback.first, np.zeros(1), 0), cover)
+        require_frame_size(path, size)
+        painter, count = Painter(size, Orientation.of(playback.first)), 0
+        painted = ((stamp, _paint(path, painter, frame)) for frame, stamp, _ in playback.frames)
+        for timed in true_times(painted, playback.track):
+            yield timed
+            count += 1
+    _warn_if_damaged(path, playback.fault, count)
+
+
+def _paint(path: Path, painter: Painter, frame: av.VideoFrame) -> np.ndarray:
+    try:
+        return painter.paint(frame)
+    except av.FFmpegError as error:
+        require_convertible(path, frame)
+        raise VideoError(f"{path}: its frames cannot be scaled that far; ask for a size nearer their own") from error
+
+
+def _warn_if_damaged(path: Path, fault: str | None, count: int) -> None:
+    if fault:
+        warnings.warn(f"{path} is damaged ({fault}); using the {count} frames that decode", stacklevel=2)
