@@ -1,7 +1,8 @@
 """From video files to batches of clips. Nothing here loads Keras until a data set is asked for."""
 
 from keras_action.data.frame_index import VideoInfo
+from keras_action.data.labelled import Video
 from keras_action.data.video import probe, read_frames
-from keras_action.data.video_set import Video, VideoSet
+from keras_action.data.video_set import VideoSet
 
 __all__ = ["Video", "VideoInfo", "VideoSet", "probe", "read_frames"]

@@ -48,4 +48,12 @@ def _files_below(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
 
 
 def _is_video(path: Path) -> bool:
-    return path.suffix.lower() in VIDEO_SUFFIXES
+    return has_video_suffix(path.name)
+
+
+def has_video_suffix(name: str) -> bool:
+    return name[name.rfind(".") :].lower() in VIDEO_SUFFIXES
+
+
+def frame_files(folder: str) -> list[str]:
+    return [str(file) for file in _visible(Path(folder)) if file.is_file()]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from keras_action.backend import usable_cores
 from keras_action.clip_spec import ClipSpec
 from keras_action.data.clips import load_clip
-from keras_action.data.video import video_file
+from keras_action.data.labelled import Video
 from keras_action.errors import UsageError
 
 Flip = bool | Sequence[tuple[str, str]]
@@ -22,7 +21,7 @@ class ClipLoader:
 
     def __init__(
         self,
-        videos: Sequence[tuple[Path, str]],
+        videos: Sequence[Video],
         class_names: Sequence[str],
         spec: ClipSpec,
         batch_size: int,
@@ -33,8 +32,9 @@ class ClipLoader:
         if batch_size < 1:
             raise UsageError(f"the batch size must be positive, not {batch_size}")
         numbers = {name: number for number, name in enumerate(class_names)}
-        self.paths = [path for path, _ in videos]
-        self.labels = np.array([numbers[label] for _, label in videos], "int32")
+        self.videos = videos
+        self.labels = [[numbers[label] for label in video.labels] for video in videos]
+        self.label_shape, self.label_dtype = ((len(numbers),), "float32") if spec.multi_label else ((), "int32")
         self.spec = spec
         self.batch_size = batch_size
         self.training = training
@@ -46,7 +46,7 @@ class ClipLoader:
         self.workers = min(usable_cores(), _MAX_WORKERS)
 
     def __len__(self) -> int:
-        return -(-len(self.paths) // self.batch_size)
+        return -(-len(self.videos) // self.batch_size)
 
     def fill_last_batch(self) -> None:
         """Top up each epoch with second views of its first videos, so that all steps have one shape."""
@@ -60,16 +60,20 @@ class ClipLoader:
     def named_batch(self, epoch: int, number: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
         places = range(self.clips_per_epoch)[number * self.batch_size : (number + 1) * self.batch_size]
         inputs = {name: np.empty((len(places), *shape), "uint8") for name, shape in self.spec.input_shapes.items()}
-        labels = np.empty(len(places), "int32")
+        labels = np.zeros((len(places), *self.label_shape), self.label_dtype)
         for row, place in enumerate(places):
-            item, rng = place % len(self.paths), None
+            item, rng = place % len(self.videos), None
             if self.training:
-                item = _shuffled(len(self.paths), self.seed, epoch)[item]
+                item = _shuffled(len(self.videos), self.seed, epoch)[item]
                 rng = np.random.default_rng((self.seed, epoch, place + 1))
-            clip, view = load_clip(video_file(self.paths[item]), self.spec, rng, self.flip)
+            clip, view = load_clip(self.videos[item].open(), self.spec, rng, self.flip)
             for name, array in clip.items():
                 inputs[name][row] = array
-            labels[row] = self.mirrored_labels[self.labels[item]] if view.flipped else self.labels[item]
+            numbers = self.mirrored_labels[self.labels[item]] if view.flipped else self.labels[item]
+            if self.spec.multi_label:
+                labels[row, numbers] = 1
+            else:
+                (labels[row],) = numbers
         return inputs, labels
 
 

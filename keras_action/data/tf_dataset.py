@@ -28,9 +28,10 @@ def as_tf_dataset(loader: ClipLoader) -> Any:
 
     def load(epoch: Any, number: Any) -> tuple[Any, Any]:
         shapes = loader.spec.input_shapes
-        *arrays, labels = tf.numpy_function(flat_batch, [epoch, number], [*[tf.uint8] * len(shapes), tf.int32])
+        types = [*[tf.uint8] * len(shapes), tf.as_dtype(loader.label_dtype)]
+        *arrays, labels = tf.numpy_function(flat_batch, [epoch, number], types)
         inputs = {name: tf.ensure_shape(x, (None, *shapes[name])) for name, x in zip(shapes, arrays, strict=True)}
-        return loader.spec.as_input(inputs), tf.ensure_shape(labels, (None,))
+        return loader.spec.as_input(inputs), tf.ensure_shape(labels, (None, *loader.label_shape))
 
     steps = tf.data.Dataset.range(1).flat_map(one_epoch).apply(tf.data.experimental.assert_cardinality(len(loader)))
     return steps.map(load, num_parallel_calls=loader.workers).prefetch(2)

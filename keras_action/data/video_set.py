@@ -1,17 +1,21 @@
-"""A labelled collection of video files."""
+"""A labelled collection of videos."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from keras_action.backend import usable_cores
 from keras_action.clip_spec import ClipSpec
+from keras_action.data.background import background_clips
 from keras_action.data.folders import videos_by_class
 from keras_action.data.frame_index import VideoInfo
+from keras_action.data.label_files import name_matcher
+from keras_action.data.labelled import Video
+from keras_action.data.lists import read_list
 from keras_action.data.loader import ClipLoader, Flip
-from keras_action.data.splitting import held_out_items
-from keras_action.data.video import probe
+from keras_action.data.overlap import overlaps, recordings
+from keras_action.data.splitting import held_out_items, linked
 from keras_action.errors import UsageError, VideoError
 from keras_action.files import PathLike
 
@@ -19,31 +23,85 @@ if TYPE_CHECKING:
     import keras
     import tensorflow as tf
 
-
-class Video(NamedTuple):
-    path: Path
-    label: str
+Item = Video | tuple[PathLike, str | Sequence[str]] | tuple[PathLike, str | Sequence[str], float | None, float | None]
 
 
 class VideoSet:
-    """Paths with their labels. Making and splitting one decodes nothing.
+    """Videos with their labels.
 
     Args:
-        videos: (path, label) pairs.
+        videos: `Video`s, (path, label) or (path, label, start, end). A label may be a list of them.
         class_names: The classes in order. By default, the labels sorted.
+        multi_label: Marks the set as multi-label even if each of these videos has one label.
     """
 
-    def __init__(self, videos: Iterable[tuple[PathLike, str]], class_names: Sequence[str] | None = None) -> None:
-        self.videos = [Video(Path(path), label) for path, label in videos]
+    def __init__(
+        self, videos: Iterable[Item], class_names: Sequence[str] | None = None, multi_label: bool = False
+    ) -> None:
+        self.videos = [item if isinstance(item, Video) else _as_video(*item) for item in videos]
         if not self.videos:
             raise UsageError("a VideoSet needs at least one video")
-        self.class_names = sorted({v.label for v in self.videos}) if class_names is None else list(class_names)
-        self._infos: list[VideoInfo] | None = None
+        self.class_names = sorted(self._labels()) if class_names is None else list(class_names)
+        self.multi_label = multi_label or any(len(video.labels) != 1 for video in self.videos)
+        self._opened: list[VideoInfo | str] | None = None
 
     @classmethod
     def from_folder(cls, root: PathLike) -> "VideoSet":
-        """The videos of `root/<class>/`, at any depth."""
+        """The videos and folders of frames in `root/<class>/`, at any depth."""
         return cls((path, label) for label, paths in videos_by_class(Path(root)).items() for path in paths)
+
+    @classmethod
+    def from_list(
+        cls,
+        path: PathLike,
+        *,
+        root: PathLike | None = None,
+        classes: PathLike | Sequence[str] | None = None,
+        subset: str | None = None,
+        prefer: Sequence[str] = (),
+        background: str | None = None,
+        multi_label: bool | None = None,
+        allow_unlabelled: bool = False,
+    ) -> "VideoSet":
+        """The videos of a CSV, TSV, text or JSON list. docs/data.md describes the kinds.
+
+        Args:
+            path: The list. Any one of HMDB51's split files stands for its whole split.
+            root: The folder that relative paths start from. By default, the list's.
+            classes: The class names in order, or a file of them. By default, a classInd.txt beside the list.
+            subset: Which rows of a list with a split column to take, such as "train", or "all".
+            prefer: Without `subset`, the first of these that a list with several subsets has is taken.
+            background: A class for rows without a label, and for clips from between the labelled parts.
+            multi_label: True joins the labels of rows that name the same video. False refuses several labels.
+            allow_unlabelled: Whether a row without a label means that no class occurs. Otherwise it is an error.
+        """
+        videos, names, multi_label, others = read_list(
+            Path(path),
+            None if root is None else Path(root),
+            classes,
+            subset,
+            prefer,
+            multi_label,
+            allow_unlabelled or bool(background),
+        )
+        if background:
+            label = name_matcher(names)(background) or background
+            videos = [video if video.labels else video._replace(labels=(label,)) for video in videos]
+            try:
+                videos += background_clips(videos, others, label)
+            except UsageError as error:
+                raise UsageError(f"{path}: {error}") from error
+            names = list(dict.fromkeys([*names, label]))
+        return cls(videos, names, multi_label)
+
+    @classmethod
+    def open(cls, data: "VideoSet | PathLike", prefer: Sequence[str] = (), **options: Any) -> "VideoSet":
+        """A directory by `from_folder`, or a file by `from_list` with these arguments. A `VideoSet` is kept."""
+        if not isinstance(data, VideoSet) and not Path(data).is_dir():
+            return cls.from_list(data, prefer=prefer, **options)
+        if given := [name for name in ("root", "classes", "subset", "background") if options.get(name)]:
+            raise UsageError(f"{data} is not a list, so it takes no {given[0]}; leave that out")
+        return data if isinstance(data, VideoSet) else cls.from_folder(data)
 
     def __len__(self) -> int:
         return len(self.videos)
@@ -63,42 +121,49 @@ class VideoSet:
             fraction: The share to hold out.
             seed: The same seed gives the same split.
             groups: A key for each video, or a function from its path to one. Videos with the same
-                key, such as cuts of one recording, stay on one side.
+                key stay on one side. By default the key is the recording: the file and its copies.
+                Videos that share footage stay together whatever their keys.
         """
         if not 0 < fraction < 1:
             raise UsageError(f"the fraction to hold out must be between 0 and 1, not {fraction}")
-        groups = Path.resolve if groups is None else groups
-        keys = [groups(video.path) for video in self] if callable(groups) else list(groups)
-        if len(keys) != len(self):
-            raise UsageError(f"groups has {len(keys)} keys for {len(self)} videos; give one for each")
-        held_out = held_out_items([video.label for video in self], keys, fraction, seed)
+        if groups is None:
+            keys = recordings(self.videos)
+        else:
+            keys = [groups(video.path) for video in self] if callable(groups) else list(groups)
+            if len(keys) != len(self):
+                raise UsageError(f"groups has {len(keys)} keys for {len(self)} videos; give one for each")
+            keys = linked(keys, overlaps(self.videos))
+        held_out = held_out_items([video.labels for video in self], keys, fraction, seed)
         if not held_out:
-            raise UsageError("nothing can be held out without emptying a class; add videos or use smaller groups")
-        train = [video for i, video in enumerate(self) if i not in held_out]
-        val = [video for i, video in enumerate(self) if i in held_out]
-        return VideoSet(train, self.class_names), VideoSet(val, self.class_names)
+            raise UsageError(
+                "nothing can be held out without emptying a class, since each recording or group stays on one side; "
+                "add recordings, use smaller groups, or give validation videos of your own"
+            )
+        return self._part([i for i in range(len(self)) if i not in held_out]), self._part(sorted(held_out))
 
     def probe(self) -> list[VideoInfo]:
-        """Open every file. Raises one `VideoError` that lists all that cannot be read."""
+        """Open every video. Raises one `VideoError` that lists all that cannot be read."""
+        if errors := self.unreadable():
+            raise VideoError("\n".join(errors))
+        return [result for result in self._open_all() if isinstance(result, VideoInfo)]
 
-        def attempt(video: Video) -> VideoInfo | VideoError:
-            try:
-                return probe(video.path)
-            except VideoError as error:
-                return error
+    def unreadable(self) -> list[str]:
+        """Open every video, and say what is wrong with each file or part that cannot be read."""
+        return list(dict.fromkeys(result for result in self._open_all() if isinstance(result, str)))
 
-        if self._infos is None:
-            with ThreadPoolExecutor(usable_cores()) as pool:
-                results = list(pool.map(attempt, self.videos))
-            if errors := [str(result) for result in results if isinstance(result, VideoError)]:
-                raise VideoError("\n".join(errors))
-            self._infos = [result for result in results if isinstance(result, VideoInfo)]
-        return self._infos
+    def without_unreadable(self) -> tuple["VideoSet", list[str]]:
+        """The videos that open, with the same class names, and the messages of `unreadable`."""
+        readable = [i for i, result in enumerate(self._open_all()) if isinstance(result, VideoInfo)]
+        if not readable:
+            raise VideoError(f"none of the {len(self)} videos can be read; the first is {self.unreadable()[0]}")
+        return self._part(readable), self.unreadable()
 
     def dataset(
         self, model: Any, batch_size: int = 8, training: bool = False, seed: int | None = None, flip: Flip = False
     ) -> "tf.data.Dataset":
         """Batches of (uint8 clips, int32 labels) for `model.fit` on any backend, each video once an epoch.
+
+        For a multi-label model the labels are float32, with a 1 for each class that occurs.
 
         Args:
             model: The model to feed, or a `ClipSpec`. Labels follow its class names.
@@ -125,23 +190,68 @@ class VideoSet:
     ) -> ClipLoader:
         """The batches of `dataset` as NumPy arrays, by epoch and number."""
         spec = ClipSpec.of(model)
-        names = self._names_for(model, spec)
-        loader = ClipLoader(self.videos, names, spec, batch_size, training, seed, flip)
-        self.probe()  # now, because tf.data would wrap the error, and perhaps only hours from now
-        return loader
-
-    def _names_for(self, model: Any, spec: ClipSpec) -> Sequence[str]:
-        names = spec.class_names or self.class_names
-        known = set(names)
-        if stranger := next((video for video in self if video.label not in known), None):
+        if not spec.multi_label and (odd := next((video for video in self if len(video.labels) != 1), None)):
             raise UsageError(
-                f"{stranger.path} is labelled {stranger.label!r}, which is not among the model's {len(names)} "
-                "classes; rename its folder, or build the model with classes=videos.class_names"
+                f"{odd} has {len(odd.labels)} labels, and the model picks exactly one class; "
+                "build the model with multi_label=True, or give each video one label"
             )
+        names = spec.class_names or self.class_names
         outputs = getattr(model, "outputs", None)
         if outputs and len(outputs[0].shape) == 2 and spec.class_names is None and outputs[0].shape[1] != len(names):
             raise UsageError(
                 f"the model has {outputs[0].shape[1]} unnamed classes and the videos have {len(names)}, so labels "
                 "cannot be matched; build the model with classes=videos.class_names"
             )
-        return names
+        loader = ClipLoader(self.matched_to(names).videos, names, spec, batch_size, training, seed, flip)
+        self.probe()  # now, because tf.data would wrap the error, and perhaps only hours from now
+        return loader
+
+    def matched_to(self, class_names: Sequence[str]) -> "VideoSet":
+        """The same videos with a model's or a training set's class names. A class outside them is an error."""
+        match = name_matcher(class_names)
+        meaning: dict[str, Any] = {label: match(label) for label in self._labels()}
+        for video in self if None in meaning.values() else ():
+            for label in (label for label in video.labels if meaning[label] is None):
+                remedy = "name the numbers with --classes" if str(label).isdecimal() else "mend the label or folder"
+                raise UsageError(
+                    f"{video} is labelled {label!r}, which is not among the {len(class_names)} classes "
+                    f"that the model learns; {remedy}, or train with videos of that class"
+                )
+        videos = self.videos
+        if any(label != name for label, name in meaning.items()):
+            videos = [video._replace(labels=tuple(meaning[label] for label in video.labels)) for video in self]
+        matched = VideoSet(videos, class_names, self.multi_label)
+        matched._opened = self._opened
+        return matched
+
+    def _labels(self) -> set[str]:
+        return {label for video in self for label in video.labels}
+
+    def _part(self, items: Sequence[int]) -> "VideoSet":
+        part = VideoSet([self.videos[i] for i in items], self.class_names, self.multi_label)
+        part._opened = self._opened and [self._opened[i] for i in items]
+        return part
+
+    def _open_all(self) -> list[VideoInfo | str]:
+        if self._opened is None:
+            by_file: dict[Path, list[Video]] = {}
+            for video in self:
+                by_file.setdefault(video.path, []).append(video)  # one thread a file, so that it is indexed once
+            with ThreadPoolExecutor(usable_cores()) as pool:
+                results = dict(zip(by_file, map(iter, pool.map(_attempt, by_file.values())), strict=True))
+            self._opened = [next(results[video.path]) for video in self]
+        return self._opened
+
+
+def _attempt(videos: list[Video]) -> list[VideoInfo | str]:
+    results: list[VideoInfo | str] = []
+    for video in videos:
+        try:
+            results.append(video.open().info)
+        except VideoError as error:
+            results.append(str(error))
+    return results
+
+
+def _as_video(path: PathLike, label: Any, start: float | None = None, end: float | None = None) -> Video:
+    return Video(Path(path), tuple(label) if isinstance(label, list | tuple) else (label,), start, end)

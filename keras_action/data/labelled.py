@@ -1,0 +1,44 @@
+"""One item of a data set."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from keras_action.data.video import FrameSource, video_file
+from keras_action.errors import UsageError
+
+
+class Video(NamedTuple):
+    """A video file or a folder of frames, or its part from `start` to `end` seconds, with what happens in it.
+
+    Attributes:
+        maybe_trimmed: The file may be just that part already, as Kinetics clips often are. Its length decides.
+    """
+
+    path: Path
+    labels: tuple[str, ...] = ()
+    start: float | None = None
+    end: float | None = None
+    maybe_trimmed: bool = False
+
+    @property
+    def label(self) -> str:
+        """The only label."""
+        if len(self.labels) != 1:
+            raise UsageError(f"{self} has {len(self.labels)} labels, not one; use `labels`")
+        return self.labels[0]
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.start and self.end is None
+
+    def open(self) -> FrameSource:
+        """Its frames. Raises `VideoError`."""
+        source = video_file(self.path)
+        if not self.is_whole:
+            raise UsageError(f"{self}: parts of a video cannot be read")
+        return source
+
+    def __str__(self) -> str:
+        if self.is_whole:
+            return str(self.path)
+        return f"{self.path} ({self.start or 0:g} s to {'the end' if self.end is None else f'{self.end:g} s'})"
