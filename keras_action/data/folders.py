@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
+from keras_action.data.frame_names import is_image_name
 from keras_action.errors import UsageError
 
 VIDEO_SUFFIXES = frozenset(
@@ -16,44 +17,61 @@ _SYSTEM_NAMES = {"__macosx", "@eadir", "thumbs.db", "desktop.ini"}
 
 
 def videos_by_class(root: Path) -> dict[str, list[Path]]:
-    """Each class's videos, at any depth below its folder. Classes and paths are sorted."""
+    """Each class's video files and folders of frames, at any depth below its folder. Classes and paths are sorted."""
     layout = "give a directory with one folder of videos for each class"
     if not root.is_dir():
         raise UsageError(f"{root}: {'not a directory' if root.exists() else 'no such directory'}; {layout}")
     entries = _visible(root)
-    found = {folder.name: list(filter(_is_video, _files_below(folder))) for folder in entries if folder.is_dir()}
+    found = {entry.name: list(_videos_below(root / entry.name)) for entry in entries if entry.is_dir()}
     if not found:
-        raise UsageError(f"{root} has no class folders; {layout}")
+        raise UsageError(f"{root} has no class folders; {layout}, or a list file")
     if len(found) > 1 and {name.lower() for name in found} <= _SPLIT_NAMES:
         raise UsageError(f"{root} is split already, into {', '.join(found)}; give one of those directories")
-    if empty := [name for name, paths in found.items() if not paths]:
-        raise UsageError(f"{root / empty[0]} holds no video files; add some, or move the folder out of {root}")
-    if loose := [entry for entry in entries if not entry.is_dir() and _is_video(entry)]:
-        warnings.warn(
-            f"{root}: {len(loose)} videos are in no class folder and are left out: {loose[0].name}", stacklevel=3
-        )
+    if empty := [root / name for name, paths in found.items() if not paths]:
+        if any(is_image_name(entry.name) for entry in _visible(empty[0])):
+            raise UsageError(
+                f"{empty[0]} holds no videos, only images; arrange frames as class/video/1.jpg, or list them"
+            )
+        raise UsageError(f"{empty[0]} holds no video files; add some, or move the folder out of {root}")
+    if loose := [entry.name for entry in entries if not entry.is_dir() and has_video_suffix(entry.name)]:
+        warnings.warn(f"{root}: {len(loose)} videos are in no class folder and are left out: {loose[0]}", stacklevel=3)
     return found
-
-
-def _visible(folder: Path) -> list[Path]:
-    names = sorted(os.listdir(folder))  # noqa: PTH208 (strings sort alike on every system)
-    return [folder / name for name in names if not name.startswith(".") and name.lower() not in _SYSTEM_NAMES]
-
-
-def _files_below(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    if (real := folder.resolve()) in above:  # a link back to a parent
-        return
-    for entry in _visible(folder):
-        yield from _files_below(entry, (*above, real)) if entry.is_dir() else (entry,)
-
-
-def _is_video(path: Path) -> bool:
-    return has_video_suffix(path.name)
 
 
 def has_video_suffix(name: str) -> bool:
     return name[name.rfind(".") :].lower() in VIDEO_SUFFIXES
 
 
-def frame_files(folder: str) -> list[str]:
-    return [str(file) for file in _visible(Path(folder)) if file.is_file()]
+def _visible(folder: Path) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        kept = [entry for entry in entries if entry.name[0] != "." and entry.name.lower() not in _SYSTEM_NAMES]
+    return sorted(kept, key=lambda entry: entry.name)
+
+
+def _videos_below(folder: Path, above: tuple[Path, ...] = (), stems: frozenset[str] = frozenset()) -> Iterator[Path]:
+    """`stems` are those of the video files in the folders above."""
+    if (real := folder.resolve()) in above:  # a link back to a parent
+        return
+    entries = _visible(folder)
+    own = {_stem(entry.name) for entry in entries if has_video_suffix(entry.name) and not entry.is_dir()}
+    images = [_stem(entry.name) for entry in entries if is_image_name(entry.name)]
+    if above and not own and _are_frames(images, stems):
+        if folder.name not in stems:  # else they were extracted from that video, which would count twice
+            yield folder
+        return
+    stems = stems | own
+    for entry in entries:
+        if entry.is_dir():
+            yield from _videos_below(folder / entry.name, (*above, real), stems)
+        elif has_video_suffix(entry.name):
+            yield folder / entry.name
+
+
+def _are_frames(images: list[str], video_stems: frozenset[str]) -> bool:
+    """Numbered images, unless they are the thumbnails of videos, which carry their names."""
+    numbered = [stem for stem in images if any(map(str.isdigit, stem))]
+    return len(numbered) > 1 and not all(stem in video_stems or _stem(stem) in video_stems for stem in numbered)
+
+
+def _stem(name: str) -> str:
+    return name.rpartition(".")[0]

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from keras_action.data.video import FrameSource, video_file
-from keras_action.errors import UsageError
+from keras_action.data.video import FrameSource, excerpt, video_file
+from keras_action.errors import UsageError, VideoError
+
+_SLACK_SECONDS = 1.0
 
 
 class Video(NamedTuple):
@@ -34,9 +36,15 @@ class Video(NamedTuple):
     def open(self) -> FrameSource:
         """Its frames. Raises `VideoError`."""
         source = video_file(self.path)
-        if not self.is_whole:
-            raise UsageError(f"{self}: parts of a video cannot be read")
-        return source
+        if self.is_whole:
+            return source
+        if self.end is not None:
+            start, duration = self.start or 0, source.info.duration
+            if self.maybe_trimmed and duration <= self.end - start + _SLACK_SECONDS:
+                return source
+            if self.end - duration > max((self.end - start) / 2, _SLACK_SECONDS):  # as frame numbers would be
+                raise VideoError(f"{self}: the video ends at {duration:g} s; give times within it, in seconds")
+        return excerpt(source, self.start, self.end)
 
     def __str__(self) -> str:
         if self.is_whole:

@@ -34,7 +34,8 @@ class ClipLoader:
         numbers = {name: number for number, name in enumerate(class_names)}
         self.videos = videos
         self.labels = [[numbers[label] for label in video.labels] for video in videos]
-        self.label_shape, self.label_dtype = ((len(numbers),), "float32") if spec.multi_label else ((), "int32")
+        self.label_shape = (len(numbers),) if spec.multi_label else ()
+        self.label_dtype = "float32" if spec.multi_label else "int32"
         self.spec = spec
         self.batch_size = batch_size
         self.training = training

@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from keras_action.data.folders import frame_files
+from keras_action.data.frame_names import frame_names
 from keras_action.data.labelled import Video
-from keras_action.errors import UsageError
+from keras_action.errors import UsageError, VideoError
 
 _GLANCE_BYTES = 4096
 _SLACK = 1e-6  # a start plus a duration is not exactly the next start
@@ -98,18 +98,17 @@ def _alike(groups: Iterable[list[str]], measure: Callable[[str], Hashable]) -> I
             for path in group:
                 try:
                     found[measure(path)].append(path)
-                except OSError:
+                except (OSError, VideoError):
                     continue  # it is reported when the videos are opened
-            yield from (paths for value, paths in found.items() if value and len(paths) > 1)
+            yield from (paths for paths in found.values() if len(paths) > 1)
 
 
 def _files(path: str) -> list[str]:
-    return frame_files(path) if os.path.isdir(path) else [path]  # noqa: PTH112
+    return [f"{path}/{name}" for name in frame_names(Path(path))] if os.path.isdir(path) else [path]  # noqa: PTH112
 
 
 def _glance(path: str) -> Hashable:
-    if not (files := _files(path)):
-        return None
+    files = _files(path)
     with open(files[len(files) // 2], "rb", buffering=0) as file:  # noqa: PTH123
         file.seek(os.fstat(file.fileno()).st_size // 2)
         return len(files), hash(file.read(_GLANCE_BYTES))

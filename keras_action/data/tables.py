@@ -30,7 +30,7 @@ HEADINGS = {
 DELIMITERS = "\t;,|"
 _NUMERIC = ("start", "end", "duration", "score")
 _TITLE_LINES = 50
-_UNIT = re.compile(r"(in)?(s|secs?|seconds?|h*m+s+)$")
+_UNIT = re.compile(r"(in)?(s|secs?|seconds?|h*mm?ss|hms)")
 _ABOUT_TIME = re.compile(r"(?<![a-z])(start|begin|onset|offset|stop|end|finish)(frame|time|ms)?(?![a-z])")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|NUM|NULL|SPILL|DIV/0)!)")
 
@@ -236,13 +236,17 @@ def _find_header(path: Path, lines: list[str], required: Sequence[str], wanted: 
 
 def _match(cells: Sequence[str], wanted: Mapping[str, list[str]]) -> dict[str, int]:
     plain = [plain_heading(cell) for cell in cells]
-    unitless = [heading if heading.endswith("ms") else _UNIT.sub("", heading) for heading in plain]
     columns = {}
     for column, names in wanted.items():
-        forms = (plain, unitless) if column in _NUMERIC else (plain,)
-        if places := [headings.index(name) for name in names for headings in forms if name in headings]:
+        if places := [place for name in names for place, heading in enumerate(plain) if _fits(heading, name, column)]:
             columns[column] = places[0]
     return columns
+
+
+def _fits(heading: str, name: str, column: str) -> bool:
+    return heading == name or (
+        column in _NUMERIC and heading.startswith(name) and bool(_UNIT.fullmatch(heading, len(name)))
+    )
 
 
 def _require_clear(path: Path, cells: Sequence[str], columns: Mapping[str, int], wanted: Mapping[str, object]) -> None:

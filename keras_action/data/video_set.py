@@ -9,13 +9,13 @@ from keras_action.backend import usable_cores
 from keras_action.clip_spec import ClipSpec
 from keras_action.data.background import background_clips
 from keras_action.data.folders import videos_by_class
-from keras_action.data.frame_index import VideoInfo
 from keras_action.data.label_files import name_matcher
 from keras_action.data.labelled import Video
 from keras_action.data.lists import read_list
 from keras_action.data.loader import ClipLoader, Flip
 from keras_action.data.overlap import overlaps, recordings
 from keras_action.data.splitting import held_out_items, linked
+from keras_action.data.video import VideoInfo
 from keras_action.errors import UsageError, VideoError
 from keras_action.files import PathLike
 
@@ -234,12 +234,10 @@ class VideoSet:
 
     def _open_all(self) -> list[VideoInfo | str]:
         if self._opened is None:
-            by_file: dict[Path, list[Video]] = {}
-            for video in self:
-                by_file.setdefault(video.path, []).append(video)  # one thread a file, so that it is indexed once
+            size = min(len(self) // 1000 + 1, 32)  # a task for each video would fill the memory
+            chunks = (self.videos[first : first + size] for first in range(0, len(self), size))
             with ThreadPoolExecutor(usable_cores()) as pool:
-                results = dict(zip(by_file, map(iter, pool.map(_attempt, by_file.values())), strict=True))
-            self._opened = [next(results[video.path]) for video in self]
+                self._opened = [result for results in pool.map(_attempt, chunks) for result in results]
         return self._opened
 
 

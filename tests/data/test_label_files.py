@@ -42,7 +42,7 @@ def test_numbers_give_the_order(tmp_path_factory, names, from_one, random):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("é".encode("utf-16"), "UTF-8"),
+        ("é".encode("cp1252"), "UTF-8"),
         (b"1 a\n3 b", "gaps"),
         (b"{a", "JSON"),
         (b"id,name,note\n0,a,x\n1,b,y", "two columns"),

@@ -80,6 +80,8 @@ def _read_entries(path: Path, root: Path | None) -> Listing:
 def _require_videos(listing: Listing) -> None:
     """A title, a total or an unknown header must not pass for a missing video, and its cells for classes."""
     entries = listing.entries
+    if swapped := next((entry for entry in entries if has_video_suffix(entry.label)), None):
+        raise listing.error(swapped, f"the label {swapped.label!r} is a file's name; head the columns video and label")
     odd = [entry for entry in entries if not has_video_suffix(entry.file)]
     if 2 * len(odd) > len(entries):  # frame folders, or ids whose files are missing
         labels = Counter(entry.label for entry in entries)
@@ -91,8 +93,6 @@ def _require_videos(listing: Listing) -> None:
             f"{PurePath(stray.file).name!r} is not a video or a folder of frames; "
             "remove the line or, if it is the header, name the columns video and label",
         )
-    if swapped := next((entry for entry in entries if has_video_suffix(entry.label)), None):
-        raise listing.error(swapped, f"the label {swapped.label!r} is a file's name; head the columns video and label")
 
 
 def _labelled_by_folder(listing: Listing, classes: Classes | None) -> Listing:
