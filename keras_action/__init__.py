@@ -10,8 +10,10 @@ from keras_action.errors import ExportError, KerasActionError, UsageError, Video
 
 if TYPE_CHECKING:
     from keras_action import data, layers, localization, zoo
+    from keras_action.inference.center_maps import show_centers
     from keras_action.inference.exporting import export
     from keras_action.inference.prediction import predict
+    from keras_action.training.centers import fit_centers
     from keras_action.training.recipe import Recipe
     from keras_action.training.run import train
 
@@ -25,15 +27,19 @@ __all__ = [
     "WeightsError",
     "data",
     "export",
+    "fit_centers",
     "layers",
     "localization",
     "predict",
+    "show_centers",
     "train",
     "zoo",
 ]
 
 _HOMES = {
     "export": "inference.exporting",
+    "fit_centers": "training.centers",
+    "show_centers": "inference.center_maps",
     "predict": "inference.prediction",
     "Recipe": "training.recipe",
     "train": "training.run",

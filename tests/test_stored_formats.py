@@ -18,4 +18,4 @@ def test_format_1_model_with_every_layer():
 
 def test_a_later_format_is_refused():
     with pytest.raises(ka.UsageError, match="upgrade keras-action"):
-        ka.ClipSpec.from_dict({**ka.ClipSpec().to_dict(), "format_version": 2, "unknown": 1})
+        ka.ClipSpec.from_dict({**ka.ClipSpec().to_dict(), "format_version": 99, "unknown": 1})

@@ -12,7 +12,7 @@ import typer
 from typer import Argument, Option
 
 from keras_action.backend import use_fast_training_kernels
-from keras_action.cli import check, training
+from keras_action.cli import actionvlad, check, training
 from keras_action.cli.console import load_keras, printable, show_warnings_as_lines, tell
 from keras_action.errors import KerasActionError, VideoError
 
@@ -57,14 +57,15 @@ def models() -> None:
     load_keras()
     from keras_action import zoo
 
-    print(f"{'model':<15}{'parameters':>11}{'GMAC':>7}  weights (licence)")
+    print(f"{'model':<20}{'parameters':>11}{'GMAC':>7}  weights (licence)")
     for model in zoo.MODELS.values():
         weights = ", ".join(f"{name} ({licence})" for name, licence in model.licences().items())
-        print(f"{model.name:<15}{model.parameters / 1e6:>9.2f} M{model.gmac:>7.1f}  {weights or 'none'}")
-    print("\nWith 400 classes, for one clip of 8 segments at 224x224. Any model also takes a checkpoint's path.")
+        print(f"{model.name:<20}{model.parameters / 1e6:>9.2f} M{model.gmac:>7.1f}  {weights or 'none'}")
+    print("\nWith 400 classes, for one RGB clip of 8 segments (25 for ActionVLAD) at 224x224.")
+    print("Any model also takes a checkpoint's path.")
 
 
-for command in (check.check, *training.COMMANDS):
+for command in (check.check, *training.COMMANDS, *actionvlad.COMMANDS):
     app.command()(command)
 
 

@@ -1,5 +1,6 @@
 """Layers for video, on tensors of shape (batch, time, height, width, channels)."""
 
+from keras_action.layers.action_vlad import ActionVLAD
 from keras_action.layers.clip_preprocessing import ClipPreprocessing
 from keras_action.layers.conv_norm import ConvNorm
 from keras_action.layers.frame_max_pool import FrameMaxPool
@@ -15,6 +16,7 @@ from keras_action.layers.temporal_shift import TemporalShift
 __all__ = [
     "MTA",
     "TDM",
+    "ActionVLAD",
     "ClipPreprocessing",
     "ConvNorm",
     "FrameMaxPool",

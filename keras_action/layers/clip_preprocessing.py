@@ -14,11 +14,11 @@ IMAGENET_STD = (58.395, 57.12, 57.375)
 
 @register
 class ClipPreprocessing(VideoLayer):
-    """Normalise RGB clips, and carry the model's `ClipSpec` through saving and cloning.
+    """Normalise RGB or flow, and carry the model's `ClipSpec` through saving and cloning.
 
     Args:
         clip_spec: How files become this model's input.
-        mean: Subtracted from each output channel, on the scale of 0 to 255.
+        mean: Subtracted from each output channel, or one value from all, on the scale of 0 to 255.
         std: Divides each output channel, on the same scale.
         bgr: Whether to reverse the channels first.
     """

@@ -1,23 +1,27 @@
 """What `train` picks where the user and the recipe are silent."""
 
 from pathlib import Path
+from typing import Any
 
 from keras_action import zoo
 from keras_action.errors import UsageError
+from keras_action.models.heads import Head
 from keras_action.training.device import Device
 from keras_action.training.recipe import Recipe
 from keras_action.weights.keras_files import is_keras_model, load_keras_model
 
 NO_WEIGHTS = "none"
 GPU_MODEL, GPU_WEIGHTS = "tsm_resnet50", "kinetics400"
-CPU_MODEL, CPU_SIZE = "tdn_resnet18", 112
+CPU_MODEL, CPU_FLOW_MODEL, CPU_SIZE = "tdn_resnet18", "tsm_resnet18", 112
+_VLAD_HEAD_EPOCHS = 20
+_HEAD_RATES = {"vlad": 1e-2, "average": 1e-3}  # a VLAD vector has length 1, and averaged features tens
 
 
 def with_defaults(recipe: Recipe, device: Device) -> Recipe:
     """`recipe` with its model, weights, rate and precision filled in."""
     model, weights, size = recipe.model, recipe.weights, recipe.size
     if model is None and weights in (None, "imagenet", NO_WEIGHTS) and not device.is_gpu:
-        model, size = CPU_MODEL, size or CPU_SIZE
+        model, size = CPU_MODEL if recipe.modality in (None, "rgb") else CPU_FLOW_MODEL, size or CPU_SIZE
     elif model is None:
         model = _model_for(weights)
     architecture = zoo.get(model)
@@ -34,6 +38,17 @@ def with_defaults(recipe: Recipe, device: Device) -> Recipe:
     if recipe.precision == "auto":
         filled["precision"] = device.precision
     return recipe.model_copy(update=filled)
+
+
+def with_stages(recipe: Recipe, head: Head, pretrained: bool) -> Recipe:
+    """VLAD on a pretrained backbone learns in the paper's two stages, and any other model in one."""
+    filled: dict[str, Any] = {"head_epochs": 0, "head_learning_rate": _HEAD_RATES[head.pooling]}
+    if head.pooling == "vlad" and pretrained:
+        filled |= {"head_epochs": _VLAD_HEAD_EPOCHS, "trained_stages": 1}
+    recipe = recipe.model_copy(update={name: value for name, value in filled.items() if getattr(recipe, name) is None})
+    if not recipe.epochs and not recipe.head_epochs:
+        raise UsageError("epochs = 0 trains nothing; give at least 1, or set head_epochs to train the classifier alone")
+    return recipe
 
 
 def _model_for(weights: str | None) -> str:

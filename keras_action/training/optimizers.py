@@ -11,7 +11,7 @@ from keras import ops
 from keras_action.layers.base import Tensor
 from keras_action.training.recipe import Recipe
 from keras_action.weights.assign import named_weights
-from keras_action.weights.pretrained import HEAD_WEIGHTS, NOT_IN_IMAGE_MODELS
+from keras_action.weights.pretrained import HEAD_WEIGHTS, NOT_IN_IMAGE_MODELS, VLAD_WEIGHTS
 
 
 class WarmupThenDecay(keras.optimizers.schedules.LearningRateSchedule):
@@ -60,17 +60,23 @@ def build_optimizer(model: keras.Model, recipe: Recipe, steps_per_epoch: int) ->
     drops = None if recipe.decay_epochs is None else [round(epoch * steps_per_epoch) for epoch in recipe.decay_epochs]
     schedule = WarmupThenDecay(recipe.learning_rate, round(recipe.warmup_fraction * total), total, drops)
     weights = named_weights(model)
+    # VLAD's weights hold α, and decay would soften its assignment.
+    decayed = {name for name, weight in weights.items() if weight.ndim > 1 and not re.search(VLAD_WEIGHTS, name)}
     if recipe.optimizer == "sgd":
         optimizer: Any = GroupedSGD(schedule, momentum=recipe.momentum, global_clipnorm=recipe.clip_norm)
         l2 = recipe.weight_decay
     else:
         optimizer = GroupedAdamW(
-            schedule, recipe.weight_decay, beta_1=recipe.momentum, global_clipnorm=recipe.clip_norm
+            schedule,
+            recipe.weight_decay,
+            beta_1=recipe.momentum,
+            epsilon=recipe.epsilon,
+            global_clipnorm=recipe.clip_norm,
         )
-        optimizer.exclude_from_weight_decay([weight for weight in weights.values() if weight.ndim == 1])
+        optimizer.exclude_from_weight_decay([weight for name, weight in weights.items() if name not in decayed])
         l2 = 0.0
     optimizer.settings = {
-        optimizer._var_key(weight): (_rate_factor(name, recipe), l2 if weight.ndim > 1 else 0.0)
+        optimizer._var_key(weight): (_rate_factor(name, recipe), l2 if name in decayed else 0.0)
         for name, weight in weights.items()
     }
     return optimizer

@@ -1,6 +1,7 @@
 """A run's progress on stderr, and stopping it when it diverges."""
 
 import math
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import keras
@@ -15,13 +16,13 @@ class ProgressBar(keras.callbacks.Callback):
 
     def __init__(self, console: Console) -> None:
         super().__init__()
-        columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-        self.bar = Progress(
-            *columns, console=console, transient=True, disable=not console.is_interactive and not console.is_jupyter
-        )
+        self.bar = _bar(console)
 
     def on_train_begin(self, logs: Any = None) -> None:
         self.task = self.bar.add_task("compiling", total=self.params["epochs"] * self.params["steps"])
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self.bar.update(self.task, completed=epoch * self.params["steps"])  # a resumed run starts part of the way
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         self.bar.update(self.task, advance=1, description=f"loss {logs['loss']:.3f}")
@@ -31,7 +32,25 @@ class ProgressBar(keras.callbacks.Callback):
         self.bar.console.out(f"epoch {epoch + 1}/{self.params['epochs']}  {figures}")
 
 
+def track(console: Console, description: str, items: Iterable[Any], total: int) -> Iterator[Any]:
+    with _bar(console) as bar:
+        yield from bar.track(items, total, description=description)
+
+
+def _bar(console: Console) -> Progress:
+    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    shown = console.is_interactive or console.is_jupyter
+    return Progress(*columns, console=console, transient=True, disable=not shown)
+
+
+class DivergedError(UsageError):
+    def __init__(self, sequel: str = "") -> None:
+        super().__init__(
+            f"the loss is no longer a number; lower the recipe's learning_rate, or set its clip_norm{sequel}"
+        )
+
+
 class StopOnNaN(keras.callbacks.Callback):
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         if not math.isfinite(logs["loss"]):
-            raise UsageError("the loss is no longer a number; lower the recipe's learning_rate, or set its clip_norm")
+            raise DivergedError

@@ -9,14 +9,16 @@ from pydantic import (
     ConfigDict,
     Field,
     NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     ValidationError,
 )
 
-from keras_action.clip_spec import Sampling
+from keras_action.clip_spec import FlowMethod, Modality, Sampling
 from keras_action.errors import UsageError
 from keras_action.files import PathLike
+from keras_action.models.heads import Fusion, Pooling
 
 
 class Recipe(BaseModel):
@@ -29,9 +31,20 @@ class Recipe(BaseModel):
     segments: PositiveInt | None = None
     size: PositiveInt | None = None
     sampling: Sampling | None = None
+    pooling: Pooling | None = None
+    num_clusters: PositiveInt | None = None
+    modality: Modality | None = None
+    fusion: Fusion | None = None
+    flow_length: PositiveInt | None = None
+    flow_method: FlowMethod | None = None
     flip: bool | tuple[tuple[str, str], ...] = False
 
-    epochs: PositiveInt = 10
+    head_epochs: NonNegativeInt | None = None
+    head_views: PositiveInt = 3
+    head_learning_rate: PositiveFloat | None = None
+    trained_stages: NonNegativeInt | None = None
+
+    epochs: NonNegativeInt = 10
     batch_size: PositiveInt = 8
     validate_every: PositiveInt = 1
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -42,6 +55,7 @@ class Recipe(BaseModel):
     new_layer_rate_factor: PositiveFloat = 1
     bias_rate_factor: PositiveFloat = 1
     momentum: float = Field(default=0.9, ge=0, lt=1)
+    epsilon: PositiveFloat = 1e-7
     weight_decay: NonNegativeFloat = 0.01
     clip_norm: PositiveFloat | None = None
     warmup_fraction: float = Field(default=0.15, ge=0, lt=1)
@@ -70,7 +84,7 @@ class Recipe(BaseModel):
         given = {name: value for name, value in options.items() if value is not None}
         changed = self._checked({**self.model_dump(exclude_unset=True), **given}, "")
         scaled: dict[str, Any] = {}
-        if self.decay_epochs and "decay_epochs" not in given:
+        if self.decay_epochs and self.epochs and "decay_epochs" not in given:
             scaled["decay_epochs"] = tuple(epoch * changed.epochs / self.epochs for epoch in self.decay_epochs)
         if self.optimizer == "sgd" and self.learning_rate and "learning_rate" not in given:
             scaled["learning_rate"] = self.learning_rate * changed.batch_size / self.batch_size

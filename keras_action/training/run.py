@@ -1,39 +1,42 @@
 """One training run, from videos to a directory with a model and its metrics."""
 
+import hashlib
 import json
 import os
 import shlex
 import statistics
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 import keras
+import numpy as np
+from filelock import FileLock, Timeout
 from rich.console import Console
 
-from keras_action import zoo
-from keras_action.clip_spec import ClipSpec
 from keras_action.data import VideoSet
-from keras_action.data.py_dataset import ClipDataset
+from keras_action.data.loader import ClipLoader
+from keras_action.data.prefetch import batches
 from keras_action.errors import UsageError, WeightsError
-from keras_action.files import PathLike, atomic
-from keras_action.models.classifier import video_model
-from keras_action.training.batch_norm import freeze_norms
-from keras_action.training.defaults import GPU_WEIGHTS, NO_WEIGHTS, with_defaults
+from keras_action.files import PathLike, atomic, remove_drafts
+from keras_action.inference.scores import score
+from keras_action.models.heads import Head
+from keras_action.training.building import build, plain_copy
+from keras_action.training.checkpoint import CHECKPOINT, Checkpoint
+from keras_action.training.defaults import GPU_WEIGHTS, with_defaults, with_stages
 from keras_action.training.device import find_device
-from keras_action.training.optimizers import build_optimizer
-from keras_action.training.progress import ProgressBar, StopOnNaN
+from keras_action.training.objective import loss_for
 from keras_action.training.recipe import Recipe
-from keras_action.weights.assign import named_weights
+from keras_action.training.stages import LAST_GOOD, fit_stages
 from keras_action.weights.keras_files import RUN_MODEL
 
+RUN_METRICS = "metrics.json"
 RUN_FORMAT_VERSION = 1
 _HELD_OUT = 0.2
-_COMMAND_OPTIONS = ("model", "segments", "size", "batch_size", "epochs", "seed")
+_COMMAND_OPTIONS = ("model", "segments", "size", "pooling", "modality", "fusion", "batch_size", "epochs", "seed")
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ def train(
 ) -> Run:
     """Train a zoo model, and save its last epoch as `out/model.keras` with `out/metrics.json`.
 
+    After an interruption, the same call goes on from the last whole epoch.
+
     Args:
         data: The training videos, or a directory with a folder for each class.
         val: The videos to score on. By default a fifth of `data` is held out.
@@ -67,8 +72,7 @@ def train(
     """
     started, out = time.perf_counter(), Path(out)
     console = Console(stderr=True, quiet=not verbose, highlight=False)
-    if (out / RUN_MODEL).exists() and not overwrite:
-        raise UsageError(f"{out} holds a finished run; choose another directory, or replace it with --overwrite")
+    _refuse_to_replace(out, overwrite)
     if isinstance(options.get("weights"), Path):
         options["weights"] = str(options["weights"])
     asked = (recipe if isinstance(recipe, Recipe) else Recipe.from_file(recipe) if recipe else Recipe()).override(
@@ -81,55 +85,80 @@ def train(
 
     keras.utils.set_random_seed(recipe.seed)
     try:
-        model = _build(recipe, train_set, clip_seconds)
+        model, learned = build(recipe, train_set, clip_seconds)
     except WeightsError as error:
         if asked.weights is None and recipe.weights == GPU_WEIGHTS:  # our choice must not be a dead end
             command = _imagenet_command(data, val, out, recipe_given, options)
             raise WeightsError(f"{error}; or start from ImageNet: {command}") from error
         raise
-    train_loader = train_set.loader(model, recipe.batch_size, training=True, seed=recipe.seed, flip=recipe.flip)
-    train_loader.fill_last_batch()
-    val_data = val_set.py_dataset(model, recipe.batch_size)
-    out.mkdir(parents=True, exist_ok=True)
-    TemporaryFile(dir=out).close()  # an `out` that cannot be written fails now, not after the last epoch
+    recipe = with_stages(recipe, Head.of(model), bool(learned))
+    val_loader = val_set.loader(model, recipe.batch_size)
 
-    console.out(f"Training {recipe.model} (weights: {recipe.weights}) on {device.description}, in {recipe.precision}")
-    console.out(f"{len(train_set)} videos in {len(train_set.class_names)} classes, and {len(val_set)} to score on")
-    freeze_norms(model, recipe)
-    _compile(model, build_optimizer(model, recipe, len(train_loader)))
-    progress = ProgressBar(console)
-    with progress.bar:
-        history = model.fit(
-            ClipDataset(train_loader),
-            validation_data=val_data,
-            epochs=recipe.epochs,
-            validation_freq=[*range(recipe.validate_every, recipe.epochs, recipe.validate_every), recipe.epochs],
-            shuffle=False,
-            verbose=0,
-            callbacks=[StopOnNaN(), progress],
-        ).history
+    with _sole_writer(out):
+        _refuse_to_replace(out, overwrite)  # another process may have finished meanwhile
+        checkpoint = Checkpoint(out, {**recipe.model_dump(mode="json"), "videos": _fingerprint(train_set)})
+        resume = checkpoint.resumable(overwrite)
+        console.out(
+            f"Training {recipe.model} (weights: {recipe.weights}) on {device.description}, in {recipe.precision}"
+        )
+        console.out(f"{len(train_set)} videos in {len(train_set.class_names)} classes, and {len(val_set)} to score on")
+        fit_stages(model, learned, recipe, train_set, val_loader, checkpoint, resume, console)
 
-    final = _plain_copy(model, recipe)
-    with atomic(out / RUN_MODEL) as draft:
-        final.save(draft)
-    top1 = history["val_accuracy"][-1]
-    if recipe.precision != "float32":
-        _compile(final, None)
-        top1 = final.evaluate(val_data, verbose=0, return_dict=True)["accuracy"]
-    metrics = {
-        "format_version": RUN_FORMAT_VERSION,
-        "top1": top1,
-        "train_videos": len(train_set),
-        "val_videos": len(val_set),
-        "class_names": train_set.class_names,
-        "device": device.description,
-        "seconds": round(time.perf_counter() - started, 1),
-        "recipe": recipe.model_dump(mode="json"),
-        "history": history,
-    }
-    with atomic(out / "metrics.json") as draft:
-        draft.write_text(json.dumps(metrics, indent=2), "utf-8")
+        final = plain_copy(model, recipe)
+        scores, loss = _score(final, val_loader)
+        checkpoint.record({"val_accuracy": scores["top1"], "val_loss": loss})
+        metrics = {
+            "format_version": RUN_FORMAT_VERSION,
+            **scores,
+            "train_videos": len(train_set),
+            "val_videos": len(val_set),
+            "class_names": train_set.class_names,
+            "device": device.description,
+            "seconds": round(time.perf_counter() - started, 1),
+            "recipe": recipe.model_dump(mode="json"),
+            "history": checkpoint.history,
+        }
+        with atomic(out / RUN_METRICS) as metrics_draft, atomic(out / RUN_MODEL) as model_draft:
+            metrics_draft.write_text(json.dumps(metrics, indent=2), "utf-8")
+            final.save(model_draft)
+        (out / LAST_GOOD).unlink(missing_ok=True)
+        checkpoint.path.unlink()  # last, because a run counts as unfinished while this is there
     return Run(final, metrics)
+
+
+def _refuse_to_replace(out: Path, overwrite: bool) -> None:
+    if (out / RUN_MODEL).exists() and not (out / CHECKPOINT).exists() and not overwrite:
+        raise UsageError(f"{out} holds a finished run; choose another directory, or replace it with --overwrite")
+
+
+@contextmanager
+def _sole_writer(out: Path) -> Iterator[None]:
+    out.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(out / ".lock", blocking=False)
+    try:
+        lock.acquire()  # an `out` that cannot be written also fails here, not after the first epoch
+    except Timeout as error:
+        raise UsageError(f"another process is training into {out}; wait for it, or choose another directory") from error
+    try:
+        for name in (RUN_MODEL, RUN_METRICS, CHECKPOINT, LAST_GOOD):
+            remove_drafts(out / name)
+        yield
+    finally:
+        with suppress(OSError):
+            (out / ".lock").unlink()
+        lock.release()
+
+
+def _score(model: keras.Model, loader: ClipLoader) -> tuple[dict[str, float], float]:
+    answers = [(model.predict_on_batch(inputs), labels) for inputs, labels in batches(loader)]
+    logits, labels = map(np.concatenate, zip(*answers, strict=True))
+    return score(logits, labels), float(loss_for(loader.spec)(labels, logits))
+
+
+def _fingerprint(videos: VideoSet) -> str:
+    """The same after the data has moved to another folder."""
+    rows = [(video.path.name, video.label, info.num_frames) for video, info in zip(videos, videos.probe(), strict=True)]
+    return hashlib.sha256(json.dumps([videos.class_names, rows]).encode()).hexdigest()
 
 
 def _train_and_val(data: VideoSet | PathLike, val: VideoSet | PathLike | None, seed: int) -> tuple[VideoSet, VideoSet]:
@@ -149,44 +178,6 @@ def _train_and_val(data: VideoSet | PathLike, val: VideoSet | PathLike | None, s
 
 def _as_video_set(data: VideoSet | PathLike) -> VideoSet:
     return data if isinstance(data, VideoSet) else VideoSet.from_folder(data)
-
-
-def _build(recipe: Recipe, videos: VideoSet, clip_seconds: float) -> keras.Model:
-    with _precision(recipe.precision):
-        return zoo.get(str(recipe.model))(
-            None if recipe.weights == NO_WEIGHTS else recipe.weights,
-            videos.class_names,
-            recipe.segments,
-            recipe.size,
-            sampling=recipe.sampling,
-            dropout=recipe.dropout,
-            clip_seconds=clip_seconds,
-        )
-
-
-def _plain_copy(model: keras.Model, recipe: Recipe) -> keras.Model:
-    """In float32, so that it runs well on any device, with nothing frozen and no optimizer state."""
-    spec = ClipSpec.of(model)
-    with _precision("float32"):
-        copy = video_model(zoo.get(model.name).backbone, spec, model.output_shape[-1], recipe.dropout, model.name)
-    trained = named_weights(model)
-    for name, weight in named_weights(copy).items():
-        weight.assign(trained[name])
-    return copy
-
-
-def _compile(model: keras.Model, optimizer: keras.Optimizer | None) -> None:
-    model.compile(optimizer, keras.losses.SparseCategoricalCrossentropy(from_logits=True), metrics=["accuracy"])
-
-
-@contextmanager
-def _precision(policy: str) -> Iterator[None]:
-    before = keras.config.dtype_policy()
-    keras.config.set_dtype_policy(policy)
-    try:
-        yield
-    finally:
-        keras.config.set_dtype_policy(before)
 
 
 def _imagenet_command(data: object, val: object, out: Path, recipe: object, options: dict[str, Any]) -> str:

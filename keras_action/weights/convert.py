@@ -10,6 +10,7 @@ import numpy as np
 from keras_action.weights.checkpoints import Arrays
 
 _UNUSED = re.compile(r"num_batches_tracked$|^data_preprocessor\.|^base_model\.conv1_temp\.")
+_VGG_CLASSIFIER = re.compile(r"^(pre_logits|head|classifier)\.")
 
 # Applied in turn, these give every source the authors' spelling.
 _SPELLINGS = [
@@ -39,14 +40,25 @@ _BLOCK_LAYERS = [
     (r"mse\.(?:conv|bn)3_smallscale4", "tdm/full_scale"),
     (r"shift\.conv", "tdm/temporal"),
 ]
-_TOP_LAYERS = [(r"(?:conv|bn)1", "stem_conv"), (r"conv1_5\.\d", "stem/motion"), ("fc", "logits")]
+_VGG_STAGES = ((0, 2), (5, 7), (10, 12, 14), (17, 19, 21), (24, 26, 28))  # places in PyTorch's `features`
+_TOP_LAYERS = [
+    (r"(?:conv|bn)1", "stem_conv"),
+    (r"conv1_5\.\d", "stem/motion"),
+    ("fc", "logits"),
+    *(
+        (rf"features\.{place}", f"conv{stage}_{number}")
+        for stage, places in enumerate(_VGG_STAGES, 1)
+        for number, place in enumerate(places, 1)
+    ),
+]
+_FIRST_KERNELS = ("stem_conv/kernel", "conv1_1/kernel")
 _BLOCK = re.compile(r"(?P<motion>resnext_)?layer(?P<stage>\d)\.(?P<block>\d+)\.(?P<module>.+)")
 _NORM = re.compile(r"(^|\.)bn|(downsample|conv1_5)\.1$")
 _NORM_PARTS = {"weight": "gamma", "bias": "beta", "running_mean": "moving_mean", "running_var": "moving_variance"}
 
 
 def is_image_checkpoint(state: Arrays) -> bool:
-    return "conv1.weight" in state
+    return "conv1.weight" in state or "features.0.weight" in state
 
 
 def has_temporal_shift(state: Arrays) -> bool:
@@ -57,6 +69,8 @@ def has_temporal_shift(state: Arrays) -> bool:
 def weight_names(state: Arrays) -> dict[str, str]:
     """Our name for each key that is used. A key that we do not know stays, so that loading reports it."""
     names = {key: _weight_name(key) or key for key in state if not _UNUSED.search(key)}
+    if "conv1_1/kernel" in names.values():
+        return {key: name for key, name in names.items() if not _VGG_CLASSIFIER.search(key)}
     if "stem/motion/kernel" in names.values():
         return {key: name.replace("stem_conv/", "stem/rgb/") for key, name in names.items()}
     return names
@@ -73,6 +87,12 @@ def start_tdn_from_image(arrays: Arrays) -> Arrays:
     kernels = {name.removesuffix("/kernel"): value for name, value in started.items() if name.endswith("/kernel")}
     biases = {f"{layer}/bias": np.zeros(kernel.shape[-1], "float32") for layer, kernel in kernels.items()}
     return {**biases, **started, "stem/motion/kernel": spread_over_channels(kernels["stem/rgb"], 12)}
+
+
+def with_input_channels(arrays: Arrays, channels: int) -> Arrays:
+    """The backbone with a first kernel that takes so many channels, if its own does not."""
+    unfit = [name for name in _FIRST_KERNELS if name in arrays and arrays[name].shape[2] != channels]
+    return arrays | {name: spread_over_channels(arrays[name], channels) for name in unfit}
 
 
 def spread_over_channels(kernel: np.ndarray, channels: int) -> np.ndarray:

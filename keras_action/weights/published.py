@@ -66,6 +66,7 @@ class VideoWeights:
 
 
 RESNET = {depth: ImageWeights(f"timm/resnet{depth}.tv_in1k", "BSD-3-Clause") for depth in (18, 50, 101)}
+VGG16 = ImageWeights("timm/vgg16.tv_in1k", "BSD-3-Clause")
 RES2NET50 = ImageWeights("timm/res2net50_26w_4s.in1k", "CC BY-NC-SA 4.0")
 
 _MMACTION2_DATA = (

@@ -3,6 +3,9 @@
 from keras_action.zoo.architecture import Architecture
 from keras_action.zoo.catalogue import (
     MODELS,
+    actionvlad_resnet18,
+    actionvlad_resnet50,
+    actionvlad_vgg16,
     get,
     me_resnet18,
     me_resnet50,
@@ -16,13 +19,18 @@ from keras_action.zoo.catalogue import (
     tsn_resnet18,
     tsn_resnet50,
 )
+from keras_action.zoo.fusion import late_fusion
 from keras_action.zoo.image_backbone import from_image_model
 
 __all__ = [
     "MODELS",
     "Architecture",
+    "actionvlad_resnet18",
+    "actionvlad_resnet50",
+    "actionvlad_vgg16",
     "from_image_model",
     "get",
+    "late_fusion",
     "me_resnet18",
     "me_resnet50",
     "tdn_resnet18",

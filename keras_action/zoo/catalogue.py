@@ -7,7 +7,8 @@ from keras_action.layers.short_term_tdm import BURST
 from keras_action.models.resnet import ResNet
 from keras_action.models.tdn import tdn
 from keras_action.models.tea import tea
-from keras_action.weights.published import RES2NET50, RESNET, TSM_RESNET50
+from keras_action.models.vgg import vgg16
+from keras_action.weights.published import RES2NET50, RESNET, TSM_RESNET50, VGG16
 from keras_action.zoo.architecture import Architecture
 
 tea_resnet50 = Architecture("tea_resnet50", tea, 24_919_354, 34.5, RES2NET50)
@@ -29,6 +30,11 @@ tsm_resnet18 = Architecture("tsm_resnet18", ResNet(18, "shift"), 11_381_712, 14.
 tsm_resnet50 = Architecture("tsm_resnet50", ResNet(50, "shift"), 24_327_632, 32.7, RESNET[50], TSM_RESNET50)
 me_resnet18 = Architecture("me_resnet18", ResNet(18, "me"), 11_479_672, 14.6, RESNET[18])
 me_resnet50 = Architecture("me_resnet50", ResNet(50, "me"), 24_506_292, 32.9, RESNET[50])
+
+_actionvlad = partial(Architecture, num_segments=25, pooling="vlad")
+actionvlad_vgg16 = _actionvlad("actionvlad_vgg16", vgg16, 27_887_888, 384.0, VGG16)
+actionvlad_resnet18 = _actionvlad("actionvlad_resnet18", ResNet(18), 24_349_712, 45.4, RESNET[18])
+actionvlad_resnet50 = _actionvlad("actionvlad_resnet50", ResNet(50), 76_199_440, 102.6, RESNET[50])
 
 MODELS = {model.name: model for model in list(globals().values()) if isinstance(model, Architecture)}
 

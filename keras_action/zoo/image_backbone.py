@@ -12,6 +12,7 @@ from keras_action.layers import PerFrame
 from keras_action.layers.base import Tensor
 from keras_action.layers.clip_preprocessing import IMAGENET_MEAN, IMAGENET_STD
 from keras_action.models.classifier import video_model
+from keras_action.models.heads import Head, Pooling
 from keras_action.zoo.architecture import Classes, count_and_names
 
 # "caffe", "tf" and "torch" are the modes of `keras.applications.imagenet_utils.preprocess_input`.
@@ -34,6 +35,9 @@ def from_image_model(
     include_top: bool = True,
     sampling: Sampling = "segments",
     dropout: float = 0.5,
+    pooling: Pooling = "average",
+    num_clusters: int = 64,
+    multi_label: bool = False,
 ) -> keras.Model:
     """Run `image_model` on each frame and average the frames' logits. Its weights are shared, not copied.
 
@@ -47,17 +51,23 @@ def from_image_model(
         include_top: False gives the image model's output for each frame.
         sampling: "segments" or "dense".
         dropout: The rate before the classifier.
+        pooling: "vlad" pools with ActionVLAD in place of the average.
+        num_clusters: VLAD's centres.
+        multi_label: Whether classes can occur together.
     """
     count, names = count_and_names(classes, None)
     own_size = tuple(image_model.inputs[0].shape[1:3]) if getattr(image_model, "inputs", None) else (None,)
     size: Any = image_size or (224 if None in own_size else own_size)
-    spec = ClipSpec.for_size(size, num_segments=num_segments, sampling=sampling, class_names=names)
+    spec = ClipSpec.for_size(
+        size, num_segments=num_segments, sampling=sampling, class_names=names, multi_label=multi_label
+    )
+    head = Head(pooling, num_clusters)
 
     def backbone(clips: Tensor) -> Tensor:
         return PerFrame(image_model, name="backbone")(clips)
 
     name = f"video_{image_model.name}"
-    return video_model(backbone, spec, count if include_top else None, dropout, name, **_settings(preprocessing))
+    return video_model(backbone, spec, head, count if include_top else None, dropout, name, **_settings(preprocessing))
 
 
 def _settings(preprocessing: Any) -> dict[str, Any]:

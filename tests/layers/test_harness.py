@@ -27,6 +27,7 @@ CASES = [
         for variant in ("paper", "released")
     ),
     _case(layers.MTA, variant="released", strides=2),
+    _case(layers.ActionVLAD, num_clusters=4, alpha=1.0, variant="released"),
     _case(layers.TemporalConv, shift_div=4),
     _case(layers.TemporalShift, shift_div=4),
     _case(layers.ConvNorm, filters=8, kernel_size=3, strides=2, relu=True, use_bias=True),
@@ -108,7 +109,9 @@ def test_any_frame_size_and_length(case):
     assert_close(free(x), as_numpy(_model(case)(x)), 1e-5)
 
 
-@pytest.mark.parametrize("layer", [layers.MotionExcitation, layers.MTA, layers.TDM, layers.ShortTermTDM])
+@pytest.mark.parametrize(
+    "layer", [layers.MotionExcitation, layers.MTA, layers.TDM, layers.ShortTermTDM, layers.ActionVLAD]
+)
 def test_variant_defaults_to_the_paper_and_is_checked(layer):
     assert layer().variant == "paper"
     with pytest.raises(ValueError, match="'paper' or 'released'"):

@@ -8,8 +8,8 @@ import pytest
 
 import keras_action as ka
 from keras_action.training import device
-from keras_action.training.batch_norm import freeze_norms
 from keras_action.training.defaults import with_defaults
+from keras_action.training.freezing import freeze_norms
 from keras_action.weights.assign import named_weights
 from tests.support import ROOT
 
@@ -28,7 +28,7 @@ def test_options_override_a_recipe_and_keep_its_meaning():
     ("text", "message"),
     [
         ("epoch = 3", "epoch = 3: no such setting"),
-        ("epochs = 0", "greater than 0"),
+        ("batch_size = 0", "greater than 0"),
         ("epochs: 3", "not TOML"),
         ("flip = ['a']", "flip"),
     ],
