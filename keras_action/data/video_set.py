@@ -1,11 +1,9 @@
 """A labelled collection of videos."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from keras_action.backend import usable_cores
 from keras_action.clip_spec import ClipSpec
 from keras_action.data.background import background_clips
 from keras_action.data.folders import videos_by_class
@@ -14,6 +12,7 @@ from keras_action.data.labelled import Video
 from keras_action.data.lists import read_list
 from keras_action.data.loader import ClipLoader, Flip
 from keras_action.data.overlap import overlaps, recordings
+from keras_action.data.parallel import map_on_threads
 from keras_action.data.splitting import held_out_items, linked
 from keras_action.data.video import VideoInfo
 from keras_action.errors import UsageError, VideoError
@@ -70,7 +69,7 @@ class VideoSet:
             root: The folder that relative paths start from. By default, the list's.
             classes: The class names in order, or a file of them. By default, a classInd.txt beside the list.
             subset: Which rows of a list with a split column to take, such as "train", or "all".
-            prefer: Without `subset`, the first of these that a list with several subsets has is taken.
+            prefer: Without `subset`, the first of these that a list with several subsets has, or "all".
             background: A class for rows without a label, and for clips from between the labelled parts.
             multi_label: True joins the labels of rows that name the same video. False refuses several labels.
             allow_unlabelled: Whether a row without a label means that no class occurs. Otherwise it is an error.
@@ -141,19 +140,25 @@ class VideoSet:
             )
         return self._part([i for i in range(len(self)) if i not in held_out]), self._part(sorted(held_out))
 
+    def open_all(self) -> list[VideoInfo | str]:
+        """For each video, its info or why it cannot be read. They are opened once."""
+        if self._opened is None:
+            self._opened = list(map_on_threads(_attempt, self.videos))
+        return self._opened
+
     def probe(self) -> list[VideoInfo]:
         """Open every video. Raises one `VideoError` that lists all that cannot be read."""
         if errors := self.unreadable():
             raise VideoError("\n".join(errors))
-        return [result for result in self._open_all() if isinstance(result, VideoInfo)]
+        return [result for result in self.open_all() if isinstance(result, VideoInfo)]
 
     def unreadable(self) -> list[str]:
         """Open every video, and say what is wrong with each file or part that cannot be read."""
-        return list(dict.fromkeys(result for result in self._open_all() if isinstance(result, str)))
+        return list(dict.fromkeys(result for result in self.open_all() if isinstance(result, str)))
 
     def without_unreadable(self) -> tuple["VideoSet", list[str]]:
         """The videos that open, with the same class names, and the messages of `unreadable`."""
-        readable = [i for i, result in enumerate(self._open_all()) if isinstance(result, VideoInfo)]
+        readable = [i for i, result in enumerate(self.open_all()) if isinstance(result, VideoInfo)]
         if not readable:
             raise VideoError(f"none of the {len(self)} videos can be read; the first is {self.unreadable()[0]}")
         return self._part(readable), self.unreadable()
@@ -232,23 +237,12 @@ class VideoSet:
         part._opened = self._opened and [self._opened[i] for i in items]
         return part
 
-    def _open_all(self) -> list[VideoInfo | str]:
-        if self._opened is None:
-            size = min(len(self) // 1000 + 1, 32)  # a task for each video would fill the memory
-            chunks = (self.videos[first : first + size] for first in range(0, len(self), size))
-            with ThreadPoolExecutor(usable_cores()) as pool:
-                self._opened = [result for results in pool.map(_attempt, chunks) for result in results]
-        return self._opened
 
-
-def _attempt(videos: list[Video]) -> list[VideoInfo | str]:
-    results: list[VideoInfo | str] = []
-    for video in videos:
-        try:
-            results.append(video.open().info)
-        except VideoError as error:
-            results.append(str(error))
-    return results
+def _attempt(video: Video) -> VideoInfo | str:
+    try:
+        return video.open().info
+    except VideoError as error:
+        return str(error)
 
 
 def _as_video(path: PathLike, label: Any, start: float | None = None, end: float | None = None) -> Video:

@@ -109,9 +109,9 @@ def _choose_subset(listing: Listing, subset: str | None, prefer: Sequence[str]) 
     """The entries to take, and the rest."""
     names = {mark: _subset_name(mark) for mark in {entry.subset for entry in listing.entries}}
     present = sorted(set(names.values()) - {""})
-    if subset == "all" or (subset is None and len(present) < 2):
+    wanted = _subset_name(subset) if subset else next((name for name in prefer if name in (*present, "all")), None)
+    if wanted == "all" or (not subset and len(present) < 2):
         return listing.entries, []
-    wanted = _subset_name(subset) if subset else next((name for name in prefer if name in present), None)
     if wanted not in present:
         cause = f"it marks the subsets {', '.join(present)}" if present else "it has no split column"
         remedy = "choose one, or all, with --subset" if present else "leave --subset out"
