@@ -1,4 +1,5 @@
 import os
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 import keras_action as ka
+from keras_action.cli import app
 from keras_action.demo.footage import write_dataset
 from tests.support import ROOT
 
@@ -78,3 +80,17 @@ def server():
         threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
         yield httpd
         httpd.shutdown()
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    """Run the command in this process and in `tmp_path`, and give (status, stdout, stderr)."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["keras-action", *map(str, arguments)])
+        with pytest.raises(SystemExit) as caught:
+            app.run()
+        return (caught.value.code or 0, *capsys.readouterr())
+
+    return run

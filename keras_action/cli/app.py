@@ -1,6 +1,5 @@
 """The commands. Each imports what it needs, so that `--help` loads no framework."""
 
-import json
 import shlex
 import shutil
 import sys
@@ -9,12 +8,12 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from keras_action.backend import use_fast_training_kernels
-from keras_action.cli import actionvlad, check, training
-from keras_action.cli.console import load_keras, printable, show_warnings_as_lines, tell
-from keras_action.errors import KerasActionError, VideoError
+from keras_action.cli import actionvlad, check, exporting, predicting, training
+from keras_action.cli.console import load_keras, show_warnings_as_lines, tell
+from keras_action.errors import KerasActionError
 
 app = typer.Typer(
     help="Video action recognition for Keras 3. New here? Run `keras-action demo`.",
@@ -22,7 +21,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-Model = Annotated[str, Argument(help="A .keras file, a run's directory, an export or name:weights.")]
 
 
 @app.command()
@@ -65,66 +63,8 @@ def models() -> None:
     print("Any model also takes a checkpoint's path.")
 
 
-for command in (check.check, *training.COMMANDS, *actionvlad.COMMANDS):
+for command in (check.check, *training.COMMANDS, *predicting.COMMANDS, *exporting.COMMANDS, *actionvlad.COMMANDS):
     app.command()(command)
-
-
-@app.command()
-def predict(
-    model: Model,
-    videos: Annotated[list[Path], Argument(help="Video files.")],
-    as_json: Annotated[bool, Option("--json", help="Print one JSON list.")] = False,
-    top: Annotated[int, Option(min=1, help="How many classes to give for each video.")] = 5,
-) -> None:
-    """Say what happens in each video."""
-    load_keras()
-    from keras_action.inference.classifier import open_classifier
-    from keras_action.inference.prediction import predict
-
-    classifier, answers = open_classifier(model), []
-    for video in videos:
-        try:
-            ranking = predict(classifier, video, top)
-        except VideoError as error:  # one bad file must not cost the other answers
-            tell(f"error: {error}")
-            continue
-        answers.append({"video": str(video), "predictions": [{"label": n, "score": p} for n, p in ranking]})
-        if not as_json:
-            print(printable("\n".join([str(video), *(f"  {score:6.1%}  {name}" for name, score in ranking)])))
-    if as_json:
-        print(json.dumps(answers, indent=2))
-    if len(answers) < len(videos):
-        sys.exit(1)
-
-
-@app.command()
-def convert(
-    checkpoint: Annotated[Path, Argument(help="A .pth or .safetensors file of TEA, TDN or TSM.")],
-    model: Annotated[str, Option(help="The model that it was trained as.")],
-    segments: Annotated[int, Option(help="The segments that it was trained with.")],
-    out: Annotated[Path, Option(help="The .keras file to write.")],
-    labels: Annotated[Path | None, Option(help="Class names, one a line, in the checkpoint's order.")] = None,
-) -> None:
-    """Turn a checkpoint into a .keras file that needs no PyTorch."""
-    load_keras()
-    from keras_action.inference.conversion import convert_checkpoint
-
-    classes = convert_checkpoint(checkpoint, model, segments, labels, out)
-    print(f"Saved {out}: {model} with {segments} segments and {classes} {'named' if labels else 'numbered'} classes")
-
-
-@app.command()
-def export(
-    model: Annotated[str, Argument(help="A .keras file, a run's directory or name:weights.")],
-    out: Annotated[Path, Argument(help="The directory to write.")],
-    format: Annotated[str, Option(help="saved_model")] = "saved_model",
-) -> None:
-    """Write a model for serving, and check it against the original."""
-    load_keras()
-    from keras_action.inference.exporting import export
-
-    difference = export(model, out, format)
-    print(f"Saved {out}, which matches the model to {difference:.1e} of the largest logit")
 
 
 def run() -> None:

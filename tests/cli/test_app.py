@@ -8,24 +8,9 @@ import pytest
 import torch
 
 import keras_action as ka
-from keras_action.cli import app
 from tests.support import BACKEND, checkpoint, python, tensors, without
 
 COMMAND = str(Path(sys.executable).with_name("keras-action"))
-
-
-@pytest.fixture
-def cli(monkeypatch, capsys, tmp_path):
-    """Run the command in this process and in `tmp_path`, and give (status, stdout, stderr)."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["keras-action", *map(str, arguments)])
-        with pytest.raises(SystemExit) as caught:
-            app.run()
-        return (caught.value.code or 0, *capsys.readouterr())
-
-    return run
 
 
 @pytest.mark.skipif(BACKEND != "tensorflow", reason="the demo runs on the default backend")
