@@ -5,10 +5,13 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from keras_action.backend import BACKENDS
 from keras_action.errors import UsageError
+
+if TYPE_CHECKING:
+    from keras_action.inference.classifier import Classifier
 
 
 def tell(message: object) -> None:
@@ -39,6 +42,14 @@ def load_keras() -> None:
             ) from error
 
         keras.ops.zeros(1)
+
+
+def open_quietly(model: str) -> "Classifier":
+    """Open a command's MODEL, starting Keras only if it needs that."""
+    from keras_action.inference.classifier import open_classifier
+
+    load_keras()
+    return open_classifier(model)
 
 
 @contextmanager
