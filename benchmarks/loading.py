@@ -6,6 +6,7 @@ python benchmarks/loading.py
 import statistics
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import av
@@ -35,17 +36,18 @@ def write_footage(path, height, seconds):
 
 def timed(function, *arguments):
     started = time.perf_counter()
-    function(*arguments)
+    with ThreadPoolExecutor(1) as thread:  # as in a loader; the main thread would use several cores
+        thread.submit(function, *arguments).result()
     return 1000 * (time.perf_counter() - started)
 
 
 def main():
-    print("| file | first opening | clip of 8 frames | clip of 8 bursts of 5 |\n|---|---|---|---|")
+    print("| file | first opening | first clip | clip of 8 frames | clip of 8 bursts of 5 |\n|---|---|---|---|---|")
     for height, seconds in FILES:
         with tempfile.TemporaryDirectory() as scratch:
             write_footage(path := Path(scratch, "video.mp4"), height, seconds)
             videos = ka.data.VideoSet([(path, "any")])
-            cells = [timed(videos.probe)]
+            cells = [timed(videos.probe), timed(videos.loader(ka.ClipSpec(), training=True, seed=0).batch, 0, 0)]
             for burst in (1, 5):
                 loader = videos.loader(ka.ClipSpec(frames_per_segment=burst), training=True, seed=0)
                 cells.append(statistics.median(timed(loader.batch, epoch, 0) for epoch in range(5)))

@@ -1,10 +1,12 @@
 """Helpers that several test files use."""
 
+import contextlib
 import functools
 import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import av
 import keras
@@ -12,6 +14,7 @@ import numpy as np
 import torch
 from PIL import Image
 
+from keras_action.data import packet_index
 from reference import synthetic
 
 ROOT = Path(__file__).parent.parent
@@ -91,6 +94,15 @@ def write_numbered_frames(folder, count, name="{}.png", size=(48, 64)):
     for number in range(count):
         Image.fromarray(numbered_frame(number, size)).save(Path(folder, name.format(number)))
     return folder
+
+
+def as_if_long(long=True):
+    """Within it, small files are read as long recordings are: by trusting their packets."""
+    return mock.patch.object(packet_index, "_SHORT_PIXELS", 0) if long else contextlib.nullcontext()
+
+
+def take(source, numbers):
+    return source.read(lambda _: np.array(numbers, int), (source.info.height, source.info.width))
 
 
 def frame_numbers(frames):

@@ -15,6 +15,7 @@ from keras_action.errors import VideoError
 # FFmpeg also "opens" text, still images, and playlists that point at other files and hosts.
 _FORMATS = "mov,matroska,avi,flv,mpegts,mpeg,asf,ogg,mxf,rm,dv,nut,gif,ivf,obu,h264,hevc,m4v,mpegvideo,yuv4mpegpipe,mp3"
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "file"}
+_TS_PACKET_LENGTHS = (188, 192, 204)
 _DURATION_SLACK = 0.25  # seconds by which a healthy file may fall short of its header
 
 
@@ -58,14 +59,17 @@ def open_video(path: Path, strict: bool = False) -> Iterator[tuple[InputContaine
 
 
 def ends_early(path: Path, stream: av.VideoStream, packets: int, end: float) -> bool:
-    """Whether a stream that gave `packets` packets and stopped at `end` seconds was cut short."""
+    """Whether a stream that gave `packets` packets and stopped at `end` seconds lacks some of itself."""
     container, name = stream.container, Track.of(stream).format
     assert isinstance(container, InputContainer)
-    if name == "mov":
-        return packets < len(stream.index_entries) and packets < sum(entry.size > 0 for entry in stream.index_entries)
-    if name == "avi":
-        return end < stream.frames * (stream.time_base or 0) - _DURATION_SLACK
-    if name not in ("matroska", "flv") or end >= (promised := (container.duration or 0) / 1e6 - _DURATION_SLACK):
+    if name == "mpegts":
+        return all((container.size or 0) % length for length in _TS_PACKET_LENGTHS)
+    if name in ("mov", "avi"):
+        listed = stream.index_entries
+        if packets < len(listed) and packets < sum(entry.size > 0 for entry in listed):
+            return True
+        return name == "avi" and end < stream.frames * (stream.time_base or 0) - _DURATION_SLACK
+    if name not in ("matroska", "flv", "mxf") or end >= (promised := (container.duration or 0) / 1e6 - _DURATION_SLACK):
         return False
     with open_video(path) as (again, _), suppress(av.FFmpegError):  # the sound may outlast the picture
         return all(((p.pts or 0) + (p.duration or 0)) * p.time_base < promised for p in again.demux() if p.size)

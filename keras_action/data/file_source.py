@@ -2,23 +2,27 @@
 
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
 import av
 import numpy as np
 
+from keras_action.backend import usable_cores
 from keras_action.data.frame_index import FrameIndex, describe, index_by_decoding, require_convertible
 from keras_action.data.limits import Size, require_clip_size, require_frame_size
 from keras_action.data.packet_index import index_by_packets, is_short
 from keras_action.data.pixels import Orientation, Painter
 from keras_action.data.playback import Playback
-from keras_action.data.seeking import find_by_seeking
+from keras_action.data.seeking import find_by_seeking, share_out
 from keras_action.data.source import Chooser, VideoInfo, covering_size
 from keras_action.data.source_cache import version
 from keras_action.data.timing import true_times
 from keras_action.errors import VideoError
+
+_MAX_THREADS = 4  # each holds a decoder and its frames
 
 
 class VideoFile:
@@ -49,9 +53,9 @@ class VideoFile:
     def is_current(self) -> bool:
         return version(self._path) == self._version
 
-    def verify(self) -> None:
-        """Do now the check that the first read would do."""
-        if is_short(self._index):
+    def verify(self, thorough: bool) -> None:
+        """Decode the file whole now, if it is short or the check is to be `thorough`."""
+        if thorough or is_short(self._index):
             self._decode_whole()
 
     def read(self, choose: Chooser, size: Size) -> np.ndarray:
@@ -68,25 +72,36 @@ class VideoFile:
             del clip
         clip = self._seek(self._index, numbers, size)
         if clip.missing:
+            put = clip.filler()
             with Playback(self._path) as playback:
                 for number, shown in enumerate(islice(playback.frames, max(clip.missing) + 1)):
-                    clip.put(number, shown.frame)
+                    put(number, shown.frame)
         if (frames := clip.if_complete()) is None:
             raise VideoError(f"{self._path}: the file changed while it was read; try again when it is complete")
         return frames
 
     def _seek(self, index: FrameIndex, numbers: np.ndarray, size: Size) -> "_Clip":
         clip = _Clip(self._path, index, numbers, size)
-        for run_up in (0, 1):  # with an open GOP or a gradual refresh, a keyframe is not a clean start
-            if clip.missing:
-                for number, frame in find_by_seeking(self._path, index, sorted(clip.missing), run_up):
-                    clip.put(number, frame)
+
+        def fetch(part: list[int]) -> None:
+            put = clip.filler()
+            for run_up in (0, 1):  # with an open GOP or a gradual refresh, a keyframe is not a clean start
+                if part := [number for number in part if number in clip.missing]:
+                    for number, frame in find_by_seeking(self._path, index, part, run_up):
+                        put(number, frame)
+
+        # A loader's threads fill the cores already.
+        if is_short(index) or threading.current_thread() is not threading.main_thread():
+            fetch(sorted(clip.missing))
+        else:
+            with ThreadPoolExecutor(workers := min(usable_cores(), _MAX_THREADS)) as pool:
+                list(pool.map(fetch, share_out(index, sorted(clip.missing), workers)))
         return clip
 
     def _decode_whole(self, clip: "_Clip | None" = None) -> None:
         with self._lock:
             if (before := self._index).checksums is None:
-                self._index = index = index_by_decoding(self._path, clip.put if clip else None)
+                self._index = index = index_by_decoding(self._path, clip.filler() if clip else None)
                 if (index.fault, index.info.num_frames) != (before.fault, before.info.num_frames):
                     _warn_if_damaged(self._path, index.fault, index.info.num_frames)
 
@@ -96,15 +111,21 @@ class _Clip:
 
     def __init__(self, path: Path, index: FrameIndex, numbers: np.ndarray, size: Size) -> None:
         require_clip_size(path, len(numbers), size)
-        self._path, self._painter = path, Painter(size, index.orientation)
+        self._path, self._size, self._orientation = path, size, index.orientation
         self._frames = np.empty((len(numbers), *size, 3), "uint8")
         self.missing: dict[int, list[int]] = {}
         for place, number in enumerate(numbers.tolist()):
             self.missing.setdefault(number, []).append(place)
 
-    def put(self, number: int, frame: av.VideoFrame) -> None:
-        if places := self.missing.pop(number, None):
-            self._frames[places] = _paint(self._path, self._painter, frame)
+    def filler(self) -> Callable[[int, av.VideoFrame], None]:
+        """Takes frames by their number, on one thread."""
+        painter = Painter(self._size, self._orientation)
+
+        def put(number: int, frame: av.VideoFrame) -> None:
+            if places := self.missing.pop(number, None):
+                self._frames[places] = _paint(self._path, painter, frame)
+
+        return put
 
     def if_complete(self) -> np.ndarray | None:
         return None if self.missing else self._frames

@@ -53,6 +53,10 @@ class FrameFolder:
     def is_current(self) -> bool:
         return all(version(path) == seen for path, seen in list(self._watched.items()))
 
+    def verify(self, thorough: bool) -> None:
+        if thorough:
+            self._leave_out_bad()
+
     def read(self, choose: Chooser, size: Size) -> np.ndarray:
         if (frames := self._try_reading(choose, size)) is None:
             self._leave_out_bad()

@@ -10,7 +10,8 @@ import av
 from keras_action.data.container import Track, ends_early, open_video
 from keras_action.errors import VideoError
 
-CUT_SHORT = "it ends before its header says"
+CUT_SHORT = "part of it is missing"
+_PARTIAL_FRAME = "part of a frame is missing"
 
 
 class Shown(NamedTuple):
@@ -63,12 +64,15 @@ class Playback:
 
             def decode(packet: av.Packet | None) -> list[Shown]:
                 try:
-                    return [Shown(frame, *timings.pop(frame.pts, (None, 0.0))) for frame in stream.decode(packet)]
+                    frames = stream.decode(packet)
                 except av.FFmpegError as error:
                     self._note(str(error.strerror))
                     if strict:
                         raise _DamageError from error
                     return []
+                if any(frame.is_corrupt for frame in frames):
+                    self._note(_PARTIAL_FRAME)
+                return [Shown(frame, *timings.pop(frame.pts, (None, 0.0))) for frame in frames]
 
             for packet in self._packets(container.demux(stream)):
                 clock = clock or ("dts" if packet.pts is None else "pts")
@@ -88,7 +92,7 @@ class Playback:
         try:
             for packet in demuxed:
                 if packet.is_corrupt:
-                    self._note("part of a frame is missing")
+                    self._note(_PARTIAL_FRAME)
                 if packet.size:  # an empty packet would end the decoder
                     yield packet
         except av.FFmpegError as error:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import dropwhile, groupby
+from itertools import groupby
 from pathlib import Path
 
 import av
@@ -30,6 +30,20 @@ def find_by_seeking(path: Path, index: FrameIndex, numbers: list[int], run_up: i
             if not seeker.advance_to(index.entries[max(entry - run_up, 0)]):
                 return
             yield from seeker.decode_until(last)
+
+
+def share_out(index: FrameIndex, numbers: list[int], workers: int) -> list[list[int]]:
+    """Up to `workers` sorted parts of the sorted `numbers`, of about equal cost, that share no keyframe."""
+    starts = index.entries["frame"]
+    keyframes = dict(zip(numbers, starts[np.searchsorted(starts, numbers, side="right") - 1].tolist(), strict=True))
+    groups = [list(group) for _, group in groupby(numbers, keyframes.get)]
+    parts: list[list[int]] = [[] for _ in groups[:workers]]
+    loads = [0] * len(parts)
+    for cost, group in sorted(((group[-1] - keyframes[group[0]] + 1, group) for group in groups), reverse=True):
+        lightest = loads.index(min(loads))
+        parts[lightest] += group
+        loads[lightest] += cost
+    return [sorted(part) for part in parts]
 
 
 class _Seeker:
@@ -60,8 +74,9 @@ class _Seeker:
             self._container.seek(position, unsupported_byte_offset=True)
         else:
             self._container.seek(stamp, stream=self._stream)
-        self._packets = dropwhile(lambda p: p.pos is None or p.pos < position, self._demux())
-        self._held = next(self._packets, None)
+        self._packets = self._demux()
+        beyond = (p for p in self._packets if (p.pos or 0) > position or (p.pos, p.size) == (position, size))
+        self._held = next(beyond, None)
         self._next_packet, self._first_frame, self._last_frame = packet, frame, frame - 1
         return self._held is not None and (self._held.pos, self._held.size) == (position, size)
 
@@ -72,7 +87,8 @@ class _Seeker:
                     continue
                 if (number := int(self._numbers[frame.pts])) < self._first_frame:
                     continue
-                if number <= self._last_frame or (number > self._last_frame + 1 and not self._skips):
+                in_order = number > self._last_frame if self._skips else number == self._last_frame + 1
+                if frame.is_corrupt or not in_order:
                     self._last_fault = max(self._last_fault, frame.pts)
                 self._last_frame = number
                 if number in self._wanted and self._is_proven(number, frame):

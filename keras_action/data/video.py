@@ -47,15 +47,18 @@ def video_file(path: PathLike) -> FrameSource:
     return _opened.get(Path(path))
 
 
-def _verified(path: PathLike) -> FrameSource:
-    if isinstance(video := video_file(path), VideoFile):
-        video.verify()
+def _verified(path: PathLike, thorough: bool = False) -> FrameSource:
+    video = _opened.get(Path(path))
+    video.verify(thorough)
     return video
 
 
-def probe(path: PathLike) -> VideoInfo:
-    """The video's `num_frames`, `fps`, `duration`, `width` and `height`. Raises `VideoError`."""
-    return _verified(path).info
+def probe(path: PathLike, thorough: bool = False) -> VideoInfo:
+    """The video's `num_frames`, `fps`, `duration`, `width` and `height`. Raises `VideoError`.
+
+    `thorough` decodes every frame however long the video is, which finds damage anywhere in it.
+    """
+    return _verified(path, thorough).info
 
 
 def frame_times(path: PathLike) -> np.ndarray:
