@@ -15,6 +15,8 @@ from keras_action.errors import VideoError
 # FFmpeg also "opens" text, still images, and playlists that point at other files and hosts.
 _FORMATS = "mov,matroska,avi,flv,mpegts,mpeg,asf,ogg,mxf,rm,dv,nut,gif,ivf,obu,h264,hevc,m4v,mpegvideo,yuv4mpegpipe,mp3"
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "file"}
+INCOMPLETE = "part of it is missing"
+PARTIAL_FRAME = "part of a frame is missing"
 _TS_PACKET_LENGTHS = (188, 192, 204)
 _DURATION_SLACK = 0.25  # seconds by which a healthy file may fall short of its header
 
@@ -43,6 +45,11 @@ def open_video(path: Path, strict: bool = False) -> Iterator[tuple[InputContaine
         cause = "it is not a file" if path.exists() else "no such file"
         raise VideoError(f"{path}: {cause}; give the path of a video file")
     try:
+        with path.open("rb") as file:
+            opening = file.read(1 << 16)
+        if not opening.strip(b"\0"):  # as an unfinished download is; FFmpeg would search all of it
+            cause = "it starts with nothing but zeros" if opening else "the file is empty"
+            raise VideoError(f"{path}: cannot be read as a video ({cause}); remove or replace the file")
         with av.open(f"file:{path.absolute()}", container_options=_OPTIONS, metadata_errors="ignore") as container:
             stream = container.streams.best("video")
             if not isinstance(stream, av.VideoStream) or stream.disposition & Disposition.attached_pic:
@@ -53,9 +60,25 @@ def open_video(path: Path, strict: bool = False) -> Iterator[tuple[InputContaine
             codec.thread_count = 1  # loaders decode one video on each core
             codec.options = {"max_pixels": str(MAX_PIXELS), "err_detect": "explode" if strict else "0"}
             yield container, stream
-    except av.FFmpegError as error:
-        cause = "the file is empty" if path.stat().st_size == 0 else str(error.strerror)
-        raise VideoError(f"{path}: cannot be read as a video ({cause}); remove or replace the file") from error
+    except (av.FFmpegError, OSError) as error:
+        raise VideoError(f"{path}: cannot be read as a video ({error.strerror}); remove or replace the file") from error
+
+
+def packets_of(container: InputContainer, stream: av.VideoStream, faults: list[str]) -> Iterator[av.Packet]:
+    """The packets from where the container stands, but for empty ones, which would end a decoder."""
+    for _ in range((container.size or 0) // 1024 + 1):
+        try:
+            for packet in container.demux(stream):
+                if packet.is_corrupt:
+                    faults.append(PARTIAL_FRAME)
+                if packet.size:
+                    yield packet
+            return
+        except av.error.BlockingIOError:  # the reader gave up on a stretch of junk, and more may follow it
+            faults.append(INCOMPLETE)
+        except av.FFmpegError as error:
+            faults.append(str(error.strerror))
+            return
 
 
 def ends_early(path: Path, stream: av.VideoStream, packets: int, end: float) -> bool:

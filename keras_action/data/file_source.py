@@ -102,7 +102,7 @@ class VideoFile:
         with self._lock:
             if (before := self._index).checksums is None:
                 self._index = index = index_by_decoding(self._path, clip.filler() if clip else None)
-                if (index.fault, index.info.num_frames) != (before.fault, before.info.num_frames):
+                if not before.fault or index.info.num_frames != before.info.num_frames:
                     _warn_if_damaged(self._path, index.fault, index.info.num_frames)
 
 

@@ -8,11 +8,11 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from keras_action.data.container import Track, ends_early, open_video
+from keras_action.data.container import INCOMPLETE, Track, ends_early, open_video
 from keras_action.data.frame_index import FrameIndex, Landmark, describe, entry_table, landmark, require_convertible
 from keras_action.data.packet_checks import Check, check_for
 from keras_action.data.pixels import Orientation
-from keras_action.data.playback import CUT_SHORT, Playback
+from keras_action.data.playback import Playback
 from keras_action.data.timing import DIGITS, MAX_REORDER, longest_gap
 
 _FORMATS = {"mov", "matroska", "avi", "flv", "mpegts", "mxf", "dv", "ivf", "nut", "yuv4mpegpipe"}
@@ -102,5 +102,5 @@ class _Scan:
         keyframes = list(self.landmarks)
         starts = dict(zip(keyframes, np.searchsorted(stamps[packets], stamps[keyframes]).tolist(), strict=True))
         info = describe(track, first, times, self.last_duration * tick)
-        fault = CUT_SHORT if ends_early(path, stream, len(stamps), first.pts * tick + info.duration) else None
+        fault = INCOMPLETE if ends_early(path, stream, len(stamps), first.pts * tick + info.duration) else None
         return FrameIndex(info, Orientation.of(first), times, packets, entry_table(starts, self.landmarks), fault)

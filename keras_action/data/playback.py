@@ -7,11 +7,8 @@ from typing import NamedTuple, Self
 
 import av
 
-from keras_action.data.container import Track, ends_early, open_video
+from keras_action.data.container import INCOMPLETE, PARTIAL_FRAME, Track, ends_early, open_video, packets_of
 from keras_action.errors import VideoError
-
-CUT_SHORT = "part of it is missing"
-_PARTIAL_FRAME = "part of a frame is missing"
 
 
 class Shown(NamedTuple):
@@ -33,7 +30,11 @@ class Playback:
 
     def __init__(self, path: Path, on_keyframe: Callable[[int, av.Packet], None] | None = None) -> None:
         self._path, self._on_keyframe = path, on_keyframe
-        self.fault: str | None = None
+        self._faults: list[str] = []
+
+    @property
+    def fault(self) -> str | None:
+        return self._faults[0] if self._faults else None
 
     def __enter__(self) -> Self:
         self._rest = self._all_frames()
@@ -66,15 +67,15 @@ class Playback:
                 try:
                     frames = stream.decode(packet)
                 except av.FFmpegError as error:
-                    self._note(str(error.strerror))
+                    self._faults.append(str(error.strerror))
                     if strict:
                         raise _DamageError from error
                     return []
                 if any(frame.is_corrupt for frame in frames):
-                    self._note(_PARTIAL_FRAME)
+                    self._faults.append(PARTIAL_FRAME)
                 return [Shown(frame, *timings.pop(frame.pts, (None, 0.0))) for frame in frames]
 
-            for packet in self._packets(container.demux(stream)):
+            for packet in packets_of(container, stream, self._faults):
                 clock = clock or ("dts" if packet.pts is None else "pts")
                 stamp, duration = getattr(packet, clock), (packet.duration or 0) * tick
                 timings[count] = (None if stamp is None else stamp * tick, duration)
@@ -86,17 +87,4 @@ class Playback:
                 yield from decode(packet)
             yield from decode(None)
             if not self.fault and ends_early(self._path, stream, count, end):
-                self._note(CUT_SHORT)
-
-    def _packets(self, demuxed: Iterator[av.Packet]) -> Iterator[av.Packet]:
-        try:
-            for packet in demuxed:
-                if packet.is_corrupt:
-                    self._note(_PARTIAL_FRAME)
-                if packet.size:  # an empty packet would end the decoder
-                    yield packet
-        except av.FFmpegError as error:
-            self._note(str(error.strerror))
-
-    def _note(self, fault: str) -> None:
-        self.fault = self.fault or fault
+                self._faults.append(INCOMPLETE)

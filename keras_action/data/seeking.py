@@ -9,7 +9,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from keras_action.data.container import Track, open_video
+from keras_action.data.container import Track, open_video, packets_of
 from keras_action.data.frame_index import FrameIndex, checksum
 
 Found = Iterator[tuple[int, av.VideoFrame]]
@@ -95,7 +95,7 @@ class _Seeker:
                     yield number, frame
 
     def _demux(self) -> Iterator[av.Packet]:
-        return (packet for packet in self._container.demux(self._stream) if packet.size)
+        return packets_of(self._container, self._stream, faults=[])  # indexing has reported them
 
     def _decode_next(self) -> list[av.VideoFrame]:
         packet, self._held = self._held or next(self._packets, None), None

@@ -103,6 +103,15 @@ def test_damage_inside_a_frame_of_a_long_file_is_found_by_decoding_it(find, tmp_
         assert frame_numbers(read_frames(path, [5, 45])) == [5, 46]
 
 
+@pytest.mark.parametrize("long", [False, True])
+def test_frames_beyond_a_hole_are_kept(long, tmp_path):
+    path = write_numbered_video(tmp_path / "a.ts", 200, **{"x264-params": "keyint=10:scenecut=0:bframes=0"})
+    content, spans = path.read_bytes(), packet_spans(path)
+    path.write_bytes(content[: spans[150][0]] + bytes(188 * 2000) + content[spans[160][0] :])
+    with as_if_long(long), pytest.warns(UserWarning, match="using the 190 frames"):
+        assert frame_numbers(read_frames(path, [189, 149, 150])) == [199, 149, 160]
+
+
 def test_a_recording_may_begin_between_keyframes(tmp_path):
     path = write_numbered_video(tmp_path / "a.ts", 60, **{"x264-params": "keyint=10:scenecut=0"})
     path.write_bytes(path.read_bytes()[packet_spans(path)[5][0] :])
@@ -123,7 +132,8 @@ def test_sound_that_outlasts_the_picture_is_no_damage(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(None, "no such file"), (b"", "empty"), (b"notes\n" * 999, "cannot be read")]
+    ("content", "cause"),
+    [(None, "no such file"), (b"", "empty"), (bytes(99), "zeros"), (b"notes\n" * 999, "cannot be read")],
 )
 def test_a_bad_file_is_named(content, cause, tmp_path):
     if content is not None:
