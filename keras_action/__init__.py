@@ -11,6 +11,7 @@ from keras_action.errors import ExportError, KerasActionError, UsageError, Video
 if TYPE_CHECKING:
     from keras_action import data, layers, localization, zoo
     from keras_action.inference.center_maps import show_centers
+    from keras_action.inference.evaluation.run import evaluate
     from keras_action.inference.exporting import export
     from keras_action.inference.prediction import predict
     from keras_action.training.centers import fit_centers
@@ -26,6 +27,7 @@ __all__ = [
     "VideoError",
     "WeightsError",
     "data",
+    "evaluate",
     "export",
     "fit_centers",
     "layers",
@@ -37,6 +39,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "evaluate": "inference.evaluation.run",
     "export": "inference.exporting",
     "fit_centers": "training.centers",
     "show_centers": "inference.center_maps",

@@ -12,8 +12,17 @@ def frame_step(spec: ClipSpec, fps: float) -> int:
     return max(1, round(fps / spec.fps))
 
 
-def sample_frames(spec: ClipSpec, num_frames: int, fps: float, rng: np.random.Generator | None = None) -> np.ndarray:
-    """`spec.num_frames` frame numbers: at random with `rng`, else centred. A short video repeats frames."""
+def clip_phases(spec: ClipSpec, count: int) -> list[float]:
+    """Where `count` test clips lie: evenly within each segment, or dense windows from the start to the end."""
+    if spec.sampling == "dense" and count > 1:
+        return np.linspace(0, 1, count).tolist()
+    return [(number + 0.5) / count for number in range(count)]
+
+
+def sample_frames(
+    spec: ClipSpec, num_frames: int, fps: float, rng: np.random.Generator | None = None, phase: float = 0.5
+) -> np.ndarray:
+    """`spec.num_frames` frame numbers: at random with `rng`, else `phase` of the way. A short video repeats frames."""
     step = frame_step(spec, fps)
     burst = step * np.arange(spec.frames_per_segment)
     room = max(num_frames - burst[-1], 1)
@@ -21,9 +30,9 @@ def sample_frames(spec: ClipSpec, num_frames: int, fps: float, rng: np.random.Ge
 
     if spec.sampling == "dense":
         window = min(DENSE_WINDOW * step, room)
-        offset = (room - window) // 2 if rng is None else rng.integers(room - window + 1)
+        offset = int((room - window) * phase) if rng is None else rng.integers(room - window + 1)
         starts = offset + window * segments // spec.num_segments
     else:
-        within = 0.5 if rng is None else rng.random(spec.num_segments)
+        within = phase if rng is None else rng.random(spec.num_segments)
         starts = (room * (segments + within) / spec.num_segments).astype(int)
     return np.minimum(starts[:, None] + burst, num_frames - 1).ravel()

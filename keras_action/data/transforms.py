@@ -1,12 +1,13 @@
 """Crops and flips. One view is drawn for a clip, and all its frames get it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from keras_action.clip_spec import ClipSpec
 
+CROP_COUNTS = (1, 3, 10)
 CROP_SCALES = (1.0, 0.875, 0.75, 0.66)
 # The two sides' scales are at most one step apart, which limits the distortion.
 _SCALE_PAIRS = [(a, b) for i, a in enumerate(CROP_SCALES) for j, b in enumerate(CROP_SCALES) if abs(i - j) <= 1]
@@ -26,6 +27,19 @@ class View:
     def centre(cls, spec: ClipSpec, frame_size: tuple[int, int]) -> "View":
         height, width = spec.crop
         return cls((frame_size[0] - height) // 2, (frame_size[1] - width) // 2, height, width)
+
+    @classmethod
+    def spread(cls, spec: ClipSpec, frame_size: tuple[int, int], count: int) -> list["View"]:
+        """The centre; three along the longer side; or ten: the corners and the centre, and their mirror images."""
+        centre = cls.centre(spec, frame_size)
+        down, across = frame_size[0] - centre.height, frame_size[1] - centre.width
+        if count == 1:
+            return [centre]
+        if count == 3:
+            side, spare = ("top", down) if down > across else ("left", across)
+            return [replace(centre, **{side: place}) for place in (0, spare // 2, spare)]  # type: ignore[arg-type]
+        five = [*(replace(centre, top=top, left=left) for top in (0, down) for left in (0, across)), centre]
+        return five + [replace(view, flipped=True) for view in five]
 
     @classmethod
     def random(cls, spec: ClipSpec, frame_size: tuple[int, int], rng: np.random.Generator, flip: bool) -> "View":

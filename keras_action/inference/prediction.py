@@ -1,7 +1,6 @@
 """What happens in this clip?"""
 
 import os
-from collections.abc import Sequence
 from typing import Any, overload
 
 import numpy as np
@@ -11,8 +10,7 @@ from keras_action.data.video import VideoArray, video_file
 from keras_action.errors import UsageError
 from keras_action.files import PathLike
 from keras_action.inference.classifier import Classifier, open_classifier
-
-Ranking = list[tuple[str, float]]
+from keras_action.inference.probabilities import Ranking, probabilities, ranked
 
 
 @overload
@@ -42,20 +40,4 @@ def _rank(classifier: Classifier, video: Any, fps: float | None) -> Ranking:
     source = (
         video_file(video) if isinstance(video, str | os.PathLike) else VideoArray(np.asarray(video), fps or spec.fps)
     )
-    outputs = np.asarray(classifier.logits(load_batch_of_one(source, spec))[0], "float64")
-    names: Sequence[str] = spec.class_names or [str(number) for number in range(len(outputs))]
-    if outputs.shape != (len(names),):
-        raise UsageError(f"the model gives shape {outputs.shape} for a clip, not one score for each class; add a head")
-    probabilities = _sigmoid(outputs) if spec.multi_label else _probabilities(outputs)
-    return [(names[number], float(probabilities[number])) for number in np.argsort(-probabilities, kind="stable")]
-
-
-def _sigmoid(logits: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -logits))
-
-
-def _probabilities(outputs: np.ndarray) -> np.ndarray:
-    if outputs.min() >= 0 and abs(outputs.sum() - 1) < 1e-5:  # a user's own head may end in a softmax
-        return outputs
-    odds = np.exp(outputs - outputs.max())
-    return odds / odds.sum()
+    return ranked(probabilities(classifier.logits(load_batch_of_one(source, spec)), spec)[0], spec, None)

@@ -1,0 +1,1 @@
+"""Scoring models on labelled videos, and the report on how they did."""
