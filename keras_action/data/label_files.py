@@ -31,8 +31,8 @@ class Classes(NamedTuple):
 
 
 def class_key(name: object) -> str:
-    """The same for names that differ only in letter case, spacing or Unicode form."""
-    return _SPACING.sub("", unicodedata.normalize("NFKC", str(name)).casefold())
+    """The same for names that differ only in letter case, spacing, Unicode form or a full stop at the end."""
+    return _SPACING.sub("", unicodedata.normalize("NFKC", str(name)).casefold().rstrip("."))
 
 
 def name_matcher(names: Sequence[str]) -> Callable[[str], str | None]:
@@ -66,9 +66,11 @@ def read_classes(path: Path) -> Classes:
     """One name a line, in the head's order, unless they are numbered, as in classInd.txt, a CSV or a JSON map."""
     text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")
     try:
-        lines = _json_lines(text) if re.match(r'\s*(\{|\[\s*")', text) else text.splitlines()
+        lines = _json_lines(text) if re.match(r'\s*(\{|\[\s*["{[])', text) else text.splitlines()
     except ValueError as error:
-        raise UsageError(f"{path}: not valid JSON ({error}); mend it, or write one name a line") from error
+        raise UsageError(
+            f"{path}: not a JSON list or map of classes ({error}); mend it, or write one name a line"
+        ) from error
     lines = [line for raw in lines if (line := raw.strip().rstrip(",; \t"))]  # spreadsheets pad rows with separators
     lines = [line for line in lines if not is_comment(line)]
     if not lines:
@@ -80,6 +82,8 @@ def read_classes(path: Path) -> Classes:
 
 def _json_lines(text: str) -> list[str]:
     content = json.loads(text)
+    if any(isinstance(value, dict | list) for value in (content.values() if isinstance(content, dict) else content)):
+        raise ValueError("it holds more than class names and numbers")
     return [f"{key}\t{value}" for key, value in content.items()] if isinstance(content, dict) else [*map(str, content)]
 
 

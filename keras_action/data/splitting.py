@@ -1,7 +1,8 @@
 """A stratified split that keeps groups whole."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -34,6 +35,7 @@ def held_out_items(labels: Sequence[Sequence[str]], groups: Sequence[Hashable], 
     targets = {label: max(round(fraction * total), 1) for label, total in totals.items()}
     taken: Counter[str] = Counter()
     held_out: set[int] = set()
+    count = lru_cache(maxsize=4096)(lambda *names: Counter(names))
 
     def comes_closer(counts: Counter[str]) -> bool:
         gaps = [(targets[label] - taken[label], n, totals[label]) for label, n in counts.items()]
@@ -42,11 +44,14 @@ def held_out_items(labels: Sequence[Sequence[str]], groups: Sequence[Hashable], 
     def adds_a_class(counts: Counter[str]) -> bool:
         return any(taken[label] == 0 for label in counts)
 
-    # A class whose groups all overshoot its share still gets its smallest one.
-    for wanted, candidates in ((comes_closer, waiting), (adds_a_class, sorted(waiting, key=len))):
+    def take(wanted: Callable[[Counter[str]], bool], candidates: list[list[int]]) -> None:
         for block in candidates:
-            counts = Counter(label for item in block for label in labels[item])
+            counts = count(*(label for item in block for label in labels[item]))
             if wanted(counts) and all(taken[label] + n < totals[label] for label, n in counts.items()):
                 taken.update(counts)
                 held_out.update(block)
+
+    take(comes_closer, waiting)
+    if len(taken) < len(totals):  # a class whose groups all overshoot its share still gets its smallest one
+        take(adds_a_class, sorted(waiting, key=len))
     return held_out

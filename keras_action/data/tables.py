@@ -19,7 +19,7 @@ from keras_action.files import PathLike
 HEADINGS = {
     "video": "path filepath videopath clippath filename file videofile video videos videoname clip clipname "
     "framedir folder directory recording videoid youtubeid vidname clipid name id",
-    "label": "label labels class classes classname classlabel labelname action actions actionclass actionlabel "
+    "label": "classname labelname label labels label1 class classes classlabel action actions actionclass actionlabel "
     "activity category categories tag tags target classid labelid classindex event behaviour behavior",
     "start": "start starttime timestart tstart starttimestamp begin begintime onset from in",
     "end": "end endtime timeend tend endtimestamp stop stoptime stoptimestamp finish to out",
@@ -217,14 +217,17 @@ def _find_header(path: Path, lines: list[str], required: Sequence[str], wanted: 
         line = line.removeprefix("# ").rstrip()[:10_000]
         for delimiter in [mark for mark in DELIMITERS if mark in line] or [" "]:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            if not any(has_video_suffix(cell.strip()) for cell in cells):
+            if not any(has_video_suffix(cell.strip()) or (delimiter == " " and cell.isdecimal()) for cell in cells):
                 candidates.append(_Header(number, delimiter, cells, _match(cells, wanted)))
     complete = [header for header in candidates if header.columns.keys() >= set(required)]
     if not complete:
         best = max(candidates, key=lambda header: len(header.columns), default=None)
         missing = next(column for column in required if not best or column not in best.columns)
         error = NoHeaderError(f"{path}: no header names a {missing} column; head the columns {', '.join(required)}")
-        error.partial = any(h.delimiter != " " and (len(h.columns) > 1 or required[0] in h.columns) for h in candidates)
+        error.partial = any(
+            (len(h.columns) > 1 or required[0] in h.columns) and (h.delimiter != " " or len(h.cells) == 1)
+            for h in candidates
+        )
         raise error
     header = max(complete, key=lambda header: (header.delimiter != " ", len(header.columns)))
     for number, line in enumerate(lines[: header.line - 1], 1):

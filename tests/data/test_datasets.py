@@ -37,6 +37,14 @@ def test_augmentation_differs_between_epochs_and_repeats_under_a_seed(clips):
         plain.on_epoch_end()
 
 
+@pytest.mark.any_backend
+def test_tf_dataset_of_several_labels(clips):
+    videos = VideoSet([(clips / "up" / "000.mp4", ["a", "c"]), (clips / "up" / "001.mp4", "b")])
+    dataset = videos.dataset(ka.ClipSpec.for_size(32, num_segments=4, multi_label=True))
+    assert dataset.element_spec[1].shape.as_list() == [None, 3]
+    assert _epoch(dataset)[1].tolist() == [[1, 0, 1], [0, 1, 0]]
+
+
 @pytest.mark.parametrize("form", ["dataset", "py_dataset"])
 def test_fit_sees_new_views_in_each_epoch(form, clips):
     inputs = keras.Input(SPEC.clip_shape)

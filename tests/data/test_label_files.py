@@ -45,6 +45,8 @@ def test_numbers_give_the_order(tmp_path_factory, names, from_one, random):
         ("é".encode("cp1252"), "UTF-8"),
         (b"1 a\n3 b", "gaps"),
         (b"{a", "JSON"),
+        (b'[{"video": "a.mp4"}]', "more than class names"),
+        (b"\n", "no classes"),
         (b"id,name,note\n0,a,x\n1,b,y", "two columns"),
     ],
 )

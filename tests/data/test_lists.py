@@ -52,6 +52,7 @@ BODY = '"day 1/a, b.mp4",high jump\ndía/走る.MOV,run\n#3.avi,run\n'
     "content",
     [
         BODY,
+        "sep=,\nMy clips,\n\n" + BODY,
         "video,label\n" + BODY,
         ("\ufeffFile Name , Class\n" + BODY).replace("\n", "\r\n"),
         ("# path,action\n# checked twice\n" + BODY).replace("\n", "\r"),
@@ -99,6 +100,7 @@ def test_what_a_csv_writer_saves_is_read_back(tmp_path_factory, labels, delimite
         ("video,kind\na.mp4,run", "no header names a label"),
         ("Datei;Klasse\na.mp4;run\nb.mp4;run", "line 1: 'Datei' is not a video"),
         ("Ordner Klasse\na1 run\na2 run", "line 1: 'Ordner' is not a video"),
+        ("run,a.mp4\nrun,b.mp4", "is a file's name"),
         ("video,label\na.mp4,run\nb.mp4,run\nTotal,2", "line 4: 'Total' is not a video"),
         ("a.mp4,run\nvideo,label\nb.mp4,run", "line 1: a video comes before the header"),
         ("video,label\nrun,a.mp4\nrun,b.mp4", "is a file's name"),
@@ -114,6 +116,8 @@ def test_what_a_csv_writer_saves_is_read_back(tmp_path_factory, labels, delimite
         ("video,label\na.mp4,run\n./a.mp4,jump", "line 3.*'jump' here and 'run' in line 2"),
         ("video,label,start_frame,end_frame\na.mp4,run,1,50", "'start_frame' is not understood"),
         ("video,label,Start (ms),End (ms)\na.mp4,run,1,50", r"'Start \(ms\)' is not understood"),
+        ("video,label,start\na.mp4,run,0\na.mp4,jump,5", "no ends"),
+        ("id,actions\na.mp4,c092 11.90 21.20;c147 0.00 12.60", "line 2.*hold times"),
         ("video,label,start,end\na.mp4,run,5,5", "not after its start"),
         ("video,label,start,end\na.mp4,run,-1,5", "negative"),
         ("a.mp4,run,train\nb.mp4,run,test", "line 1: it is not clear"),
@@ -127,7 +131,7 @@ def test_what_a_csv_writer_saves_is_read_back(tmp_path_factory, labels, delimite
 )
 def test_what_is_unclear_is_refused(content, cause, read):
     with pytest.raises(ka.UsageError, match=f"list.txt.*{cause}"):
-        read(content)
+        read(content, beside={"a1/1.jpg": ""})
 
 
 @pytest.mark.parametrize(
@@ -153,10 +157,11 @@ def test_repeated_rows_count_once(rows):
 
 class TestLabels:
     def test_numbers_sort_as_numbers(self, read):
-        assert read("a.mp4 10\nb.mp4 2.0\nc.mp4 02\nd.mp4 1").class_names == ["1", "2", "10"]
+        assert read("a.mp4 10\nb.mp4 2.0\nc.mp4 02\nd.mp4 1.00e+00").class_names == ["1", "2", "10"]
+        assert read("a.mp4;10,0\nb.mp4;2,0").class_names == ["2", "10"]
 
     def test_spellings_of_one_class_are_joined(self, read):
-        labels = ["café run", "café run", "Café_Run", "cafe\u0301run", "café-run", "x 1 1", "x 11"]
+        labels = ["café run", "café run", "Café_Run", "cafe\u0301run", "café-run.", "x 1 1", "x 11"]
         videos = read("video,label\n" + "\n".join(f"{i}.mp4,{label}" for i, label in enumerate(labels)))
         assert videos.class_names == ["café run", "x 1 1", "x 11"]
 
@@ -206,7 +211,11 @@ class TestLabels:
 
     @pytest.mark.parametrize(
         ("content", "names", "cause"),
-        [("x.mp4 1\ny.mp4 2", "a\nb\nc", "from 0 or from 1"), ("x.mp4 1\ny.mp4 0", "1 a\n2 b", "line 2.*no class 0")],
+        [
+            ("x.mp4 1\ny.mp4 2\nz.mp4 2?", "1 a\n2 b", "line 3.*not among"),
+            ("x.mp4 1\ny.mp4 2", "a\nb\nc", "from 0 or from 1"),
+            ("x.mp4 1\ny.mp4 0", "1 a\n2 b", "line 2.*no class 0"),
+        ],
     )
     def test_numbers_that_do_not_fit_are_refused(self, content, names, cause, read):
         with pytest.raises(ka.UsageError, match=cause):

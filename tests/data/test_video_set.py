@@ -27,12 +27,21 @@ def test_from_folder_finds_videos_and_decodes_nothing(tmp_path):
     assert found == [("a/1.avi", "a"), ("b/2.MP4", "b"), ("b/day one/1.mov", "b")]
 
 
+def test_folders_of_frames_count_as_videos(tmp_path):
+    _touch(tmp_path, "a/one/1.jpg", "a/one/2.JPG", "a/one/._3.jpg", "a/day 2/two/f1.png", "a/day 2/two/f2.png")
+    _touch(tmp_path, "b/1.mp4", "b/2.mp4", "b/thumbs/1.jpg", "b/thumbs/2.mp4.jpg", "b/art/cover.jpg")
+    _touch(tmp_path, "b/2/img_1.jpg", "b/2/img_2.jpg", "b/3.jpg", "b/4.jpg")
+    found = [video.path.relative_to(tmp_path).as_posix() for video in VideoSet.from_folder(tmp_path)]
+    assert found == ["a/day 2/two", "a/one", "b/1.mp4", "b/2.mp4"]
+
+
 @pytest.mark.parametrize(
     ("names", "message"),
     [
         ([], "no such directory"),
         (["1.mp4"], "no class folders"),
         (["a/1.mp4", "b/1.txt"], "b holds no video"),
+        (["a/1.jpg", "a/2.jpg"], "only images"),
         (["train/a/1.mp4", "train/b/1.mp4", "Val/a/1.mp4"], "is split already"),
     ],
 )

@@ -14,12 +14,12 @@ from keras_action.data.label_files import Classes, classes_for, name_matcher
 from keras_action.data.labelled import Video
 from keras_action.data.lists import headed, hmdb, plain
 from keras_action.data.lists.entries import Entry, Listing
+from keras_action.data.lists.finder import spread
 from keras_action.data.lists.labels import settle_labels
+from keras_action.data.lists.subsets import choose_subset
 from keras_action.data.tables import NoHeaderError, parse_table, read_text
 from keras_action.errors import UsageError
 from keras_action.files import PathLike
-
-_SUBSETS = {"training": "train", "testing": "test", **dict.fromkeys(("validation", "validate", "valid", "dev"), "val")}
 
 
 class Listed(NamedTuple):
@@ -44,7 +44,7 @@ def read_list(
     _require_videos(listing)
     known = classes_for(path, classes)
     listing = _labelled_by_folder(listing, known)
-    chosen, others = _choose_subset(listing, subset, prefer)
+    chosen, others = choose_subset(listing, subset, prefer)
     labels, class_names = settle_labels(listing, known)
     if not allow_unlabelled and (bare := next((entry for entry in chosen if not labels[entry.label]), None)):
         raise listing.error(bare, f"{PurePath(bare.file).name} has no label; label it, or remove the row")
@@ -86,7 +86,8 @@ def _require_videos(listing: Listing) -> None:
     if 2 * len(odd) > len(entries):  # frame folders, or ids whose files are missing
         labels = Counter(entry.label for entry in entries)
         ends = [entry for entry in (entries[0], entries[-1]) if labels[entry.label] == 1]
-        odd = [entry for entry in ends if not re.search(r"\d", PurePath(entry.file).name)]
+        any_found = any(os.access(entries[place].file, os.F_OK) for place in spread(len(entries)))
+        odd = [entry for entry in ends if any_found and not re.search(r"\d", PurePath(entry.file).name)]
     if stray := next((entry for entry in odd if not os.access(entry.file, os.F_OK)), None):
         raise listing.error(
             stray,
@@ -105,37 +106,14 @@ def _labelled_by_folder(listing: Listing, classes: Classes | None) -> Listing:
     )
 
 
-def _choose_subset(listing: Listing, subset: str | None, prefer: Sequence[str]) -> tuple[list[Entry], list[Entry]]:
-    """The entries to take, and the rest."""
-    names = {mark: _subset_name(mark) for mark in {entry.subset for entry in listing.entries}}
-    present = sorted(set(names.values()) - {""})
-    wanted = _subset_name(subset) if subset else next((name for name in prefer if name in (*present, "all")), None)
-    if wanted == "all" or (not subset and len(present) < 2):
-        return listing.entries, []
-    if wanted not in present:
-        cause = f"it marks the subsets {', '.join(present)}" if present else "it has no split column"
-        remedy = "choose one, or all, with --subset" if present else "leave --subset out"
-        raise UsageError(f"{listing.path}: {cause}; {remedy}")
-    if unmarked := next((entry for entry in listing.entries if not entry.subset), None):
-        raise listing.error(unmarked, f"it is in no subset; mark it as one of {', '.join(present)}")
-    return (
-        [entry for entry in listing.entries if names[entry.subset] == wanted],
-        [entry for entry in listing.entries if names[entry.subset] != wanted],
-    )
-
-
-def _subset_name(mark: str) -> str:
-    return _SUBSETS.get(mark.casefold(), mark.casefold())
-
-
 def _without_repeats(
     listing: Listing, entries: list[Entry], labels: Mapping[str, tuple[str, ...]], merge: bool
 ) -> list[Video]:
-    found: dict[tuple[Path, float, float | None], tuple[Entry, Video]] = {}
+    found: dict[tuple[str, float, float | None], tuple[Entry, Video]] = {}
     repeats = []
     for entry in entries:
         video = Video(Path(entry.file), labels[entry.label], entry.start, entry.end, entry.maybe_trimmed)
-        place = video.path, entry.start or 0, entry.end
+        place = os.path.normpath(entry.file), entry.start or 0, entry.end
         earlier, kept = found.setdefault(place, (entry, video))
         if earlier is entry:
             continue

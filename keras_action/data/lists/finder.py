@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from keras_action.data.folders import has_video_suffix
@@ -27,16 +28,23 @@ class Finder:
 
     def find(self, name: str) -> str | None:
         # Strings, because `Path` would take most of the time that a long list needs.
-        if os.access(written := os.path.join(self.root, name), os.F_OK):  # noqa: PTH118
+        above, slash, last = name.replace("\\", "/").rstrip("/").rpartition("/")
+        listed = self._folders.get(above + slash) in self._contents and "\\" not in name
+        if not listed and os.access(written := os.path.join(self.root, name), os.F_OK):  # noqa: PTH118
             return written
-        above, last = os.path.split(name.replace("\\", "/").rstrip("/"))
-        if above not in self._folders:
-            self._folders[above] = self.find(above) if last else None
-        return None if (folder := self._folders[above]) is None else self._find_in(folder, last)
+        return self.find_first([above + slash], [last]) if last else None
+
+    def find_first(self, folders: Sequence[str], names: Sequence[str]) -> str | None:
+        """The first of `names` that is in one of `folders`, each of which is "" or ends in "/"."""
+        for folder in folders:
+            if folder not in self._folders:
+                self._folders[folder] = self.find(folder)
+        places = [place for folder in folders if (place := self._folders[folder]) is not None]
+        return next((found for name in names for place in places if (found := self._find_in(place, name))), None)
 
     def _find_in(self, folder: str, name: str) -> str | None:
         if name in (".", ".."):
-            return os.path.join(folder, name)  # noqa: PTH118
+            return f"{folder}/{name}"
         if folder not in self._contents:
             self._contents[folder] = _by_loose_name(folder)
         matches = self._contents[folder].get(_loose(name), [])
@@ -46,7 +54,7 @@ class Finder:
             matches = [name] if name in matches else spelled or matches
         if len(matches) > 1:
             raise UsageError(f"{folder}: {name!r} could be {' or '.join(sorted(matches))}; list it by its full name")
-        return os.path.join(folder, matches[0]) if matches else None  # noqa: PTH118
+        return f"{folder.rstrip('/')}/{matches[0]}" if matches else None
 
 
 def finder_for(listed: Path, root: Path | None, finds_any: Callable[[Finder], bool]) -> Finder:
@@ -71,10 +79,11 @@ def spread(count: int, wanted: int = 50) -> Sequence[int]:
 
 def _by_loose_name(folder: str) -> dict[str, list[str]]:
     found = defaultdict(list)
-    for name in os.listdir(folder) if Path(folder).is_dir() else ():  # noqa: PTH208
-        found[loose := _loose(name)].append(name)
-        if has_video_suffix(name):
-            found[loose.rpartition(".")[0]].append(name)
+    with suppress(OSError):  # its videos are reported when they are opened
+        for name in os.listdir(folder):  # noqa: PTH208
+            found[loose := _loose(name)].append(name)
+            if has_video_suffix(name):
+                found[loose.rpartition(".")[0]].append(name)
     return found
 
 

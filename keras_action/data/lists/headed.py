@@ -2,6 +2,8 @@
 
 import json
 import re
+from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -19,40 +21,46 @@ def from_table(table: Table, root: Path | None) -> Listing:
     headings = [plain_heading(heading) for heading in table.headings]
     first = table.columns["label"]
     further = [place for place, name in enumerate(headings) if place != first and _NUMBERED_LABEL.fullmatch(name)]
+    list_name = table.path.stem
     kinetics = headings[table.columns["video"]] == "youtubeid"
 
-    def names(row: Row, start: float | None, end: float | None) -> list[str]:
+    def find(finder: Finder, row: Row, start: float | None, end: float | None) -> str | None:
         if not (name := row["video"]):
             raise row.error("it names no video; fill it in, or remove the row")
-        return _kinetics_names(row, start or 0, end or 0) if kinetics else [name]
+        if not kinetics:
+            return finder.find(name)
+        stems = (name + _kinetics_times(start, end), f"{name}_{start or 0:06.0f}", name)
+        return finder.find_first(_kinetics_folders(row["label"], row["subset"], list_name), stems)
 
     def finds_any(finder: Finder) -> bool:
-        rows = [table.rows[place] for place in spread(len(table))]
-        return any(finder.find(name) for row in rows for name in names(row, *row.span()))
+        return any(find(finder, row := table.rows[place], *row.span()) for place in spread(len(table)))
 
-    finder = finder_for(table.path, root, finds_any)
     entries = []
+    finder = finder_for(table.path, root, finds_any)
     for row in table:
         start, end = row.span()
-        choices = names(row, start, end)
-        file = next(filter(None, map(finder.find, choices)), None) or finder.locate(choices[0] + ".mp4" * kinetics)
+        ending = f"{_kinetics_times(start, end)}.mp4" if kinetics else ""
+        file = find(finder, row, start, end) or finder.locate(row["video"] + ending)
         label = ";".join([row["label"], *map(row.cell, further)]) if further else row["label"]
-        trimmed = end is not None and (kinetics or _kinetics_times(start or 0, end) in file)
+        trimmed = end is not None and (kinetics or _kinetics_times(start, end) in file)
         entries.append(Entry(row.line, file, label, start, end, row["subset"], trimmed))
+    if table.columns.keys() & {"start", "end", "duration"} == {"start"} and len({e.file for e in entries}) < len(
+        entries
+    ):
+        raise UsageError(f"{table.path}: it has several starts in one video, and no ends; add an end column")
     return Listing(table.path, entries, headings[first] in _PLURALS, table.unit)
 
 
-def _kinetics_names(row: Row, start: float, end: float) -> list[str]:
-    """What the various downloaders call a clip, and where they put it."""
-    video, label, subset = row["video"], row["label"], row["subset"]
-    stems = (video + _kinetics_times(start, end), f"{video}_{start:06.0f}", video)
-    tops = dict.fromkeys(("", f"{subset or row.table.path.stem}/", f"{row.table.path.stem}/"))
-    folders = dict.fromkeys(("", f"{label}/", f"{label.replace(' ', '_')}/") if label else ("",))
-    return [top + folder + stem for stem in stems for top in tops for folder in folders]
+@lru_cache(maxsize=4096)
+def _kinetics_folders(label: str, subset: str, list_name: str) -> list[str]:
+    """Where the various downloaders put a clip."""
+    ways = product(("", subset, list_name), ("", label, label.replace(" ", "_")))
+    return list(dict.fromkeys("".join(f"{name}/" for name in way if name) for way in ways))
 
 
-def _kinetics_times(start: float, end: float) -> str:
-    return f"_{start:06.0f}_{end:06.0f}"
+@lru_cache(maxsize=4096)
+def _kinetics_times(start: float | None, end: float | None) -> str:
+    return f"_{start or 0:06.0f}_{end or 0:06.0f}"
 
 
 def json_table(path: Path, text: str) -> Table:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
@@ -9,8 +10,9 @@ from pathlib import PurePath
 from keras_action.data.label_files import Classes, class_key, name_matcher
 from keras_action.data.lists.entries import Entry, Listing
 
-_WHOLE = re.compile(r"(\d{1,18})(?:[.,]0*)?")
+_WHOLE = re.compile(r"\d{1,15}(\.0*)?|\d(\.\d+)?[eE]\+0\d")
 _NUMBERS = re.compile(r"\d+(\.0*)?([\s,]+\d+(\.0*)?)+")
+_WITH_TIMES = re.compile(r" \d+[.:]\d+ \d+[.:]\d+$")
 _MISSING = {"na", "n/a", "nan", "null", "<na>", "-", "?"}
 
 
@@ -26,10 +28,12 @@ def settle_labels(listing: Listing, classes: Classes | None) -> tuple[dict[str, 
 
     numeric = all(map(_WHOLE.fullmatch, uses))
     match = name_matcher(classes.names if classes else ())
+    fitting = {label for label in uses if match(label) or _WHOLE.fullmatch(label)}
     if classes and numeric and not all(map(match, uses)):
         meaning, names = _named_numbers(listing, parts, origin, classes), classes.names
-    elif classes and (classes.chosen or all(map(match, uses))):
-        if stranger := next((label for label in uses if not match(label)), None):
+    elif classes and (classes.chosen or 2 * sum(map(uses.__getitem__, fitting)) > uses.total()):
+        if strangers := [label for label in uses if not match(label)]:
+            stranger = min(strangers, key=fitting.__contains__)
             problem = f"{stranger!r} is not among the classes of {classes.source}; mend the label, or add the class"
             raise listing.error(origin[stranger], problem)
         meaning, names = {label: str(match(label)) for label in uses}, classes.names
@@ -44,12 +48,18 @@ def _split_cells(listing: Listing, first: Mapping[str, Entry], known: Sequence[s
     pieces = {cell: [cell] if match(cell) else _pieces(cell) for cell in first}
     alone = {class_key(piece) for found in pieces.values() for piece in found} | set(map(class_key, known))
 
+    # A spreadsheet with decimal commas writes class 3 as "3,0", which is not classes 3 and 0.
+    if all(re.fullmatch(r"\d+,0+|", cell) for cell in first):
+        return {cell: cell.split(",")[:1] if cell else [] for cell in first}
+
     def split(piece: str, entry: Entry) -> list[str]:
         """Commas and spaces occur inside class names too, so the rest of the list decides."""
         if match(piece):
             return [piece]
         if _NUMBERS.fullmatch(piece):
             return re.split(r"[\s,]+", piece)
+        if _WITH_TIMES.search(piece):
+            raise listing.error(entry, f"the label {piece!r} seems to hold times; put them in columns start and end")
         words = [word.strip() for word in piece.split("," if "," in piece else None) if word.strip()]
         familiar = [class_key(word) in alone for word in words]
         if "," in piece and (listing.plural or all(familiar) or ", " not in piece):
@@ -70,7 +80,8 @@ def _pieces(cell: str) -> list[str]:
             return [str(item) for item in ast.literal_eval(cell)]
         except (ValueError, SyntaxError, TypeError):
             pass
-    return [" ".join(words) for piece in re.split("[;|]", cell) if (words := piece.strip('" ').split())]
+    pieces = re.split("[;|]", unicodedata.normalize("NFC", cell))
+    return [" ".join(words) for piece in pieces if (words := piece.strip('" ').split())]
 
 
 def _usual_spellings(listing: Listing, uses: Counter[str], origin: Mapping[str, Entry]) -> dict[str, str]:
@@ -122,4 +133,4 @@ def _first_by_folders(listing: Listing, parts: Mapping[str, list[str]], classes:
 
 
 def _number(label: str) -> int:
-    return int(re.split("[.,]", label)[0])
+    return round(float(label))

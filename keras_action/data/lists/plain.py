@@ -1,11 +1,11 @@
 """Lists without a header: `path label`, `path frames label`, and the same with another separator."""
 
 import re
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from keras_action.data.folders import VIDEO_SUFFIXES
+from keras_action.data.folders import VIDEO_SUFFIXES, has_video_suffix
 from keras_action.data.lists.entries import Entry, Listing
 from keras_action.data.lists.finder import Finder, finder_for, spread
 from keras_action.data.tables import DELIMITERS, Table, is_comment, split_rows
@@ -31,11 +31,15 @@ def from_lines(path: Path, text: str, root: Path | None) -> Listing:
     filled = [(n, line.strip()) for n, line in enumerate(lines, 1) if line.strip() and not is_comment(line)]
     sample = [filled[place][1] for place in spread(len(filled))]
     if delimiter := _delimiter(sample):
-        cells = [(line, [cell.strip() for cell in row]) for line, row in split_rows(path, lines, delimiter)]
-        finder = finder_for(path, root, lambda f: any(f.find(cells[place][1][0]) for place in spread(len(cells))))
-        if nameless := next((line for line, row in cells if not row[0]), None):
-            raise UsageError(f"{path}, line {nameless}: its first cell names no video; {_ADD_HEADER}")
-        rows = [_Row(line, finder.locate(row[0]), list(filter(None, row[1:]))) for line, row in cells]
+        table = Table(path, (), {}, dropwhile(lambda row: _is_title(row[1]), split_rows(path, lines, delimiter)))
+        names = [row.cell(0) for row in table]
+        if "" in names:
+            raise table.rows[names.index("")].error(f"its first cell names no video; {_ADD_HEADER}")
+        finder = finder_for(path, root, lambda f: any(f.find(names[place]) for place in spread(len(names))))
+        rows = [
+            _Row(row.line, finder.locate(name), list(filter(None, map(row.cell, range(1, len(row.cells))))))
+            for name, row in zip(names, table, strict=True)
+        ]
     else:
         finder = finder_for(path, root, lambda f: any(f.find(_part_at_spaces(line, f)[0]) for line in sample))
         parts = ((n, *_part_at_spaces(line, finder)) for n, line in filled)
@@ -45,9 +49,15 @@ def from_lines(path: Path, text: str, root: Path | None) -> Listing:
 
 def _delimiter(sample: list[str]) -> str | None:
     """What follows the file's name in most lines, unless that is a space."""
-    if after := [found[1] for line in sample if (found := _AFTER_FILE.search(line))]:
+    if after := [found[1] for line in sample if (found := _AFTER_FILE.search(line)) and found[1]]:
         return max(sorted(set(after)), key=after.count).strip(" ") or None
     return next((mark for mark in DELIMITERS if sum(mark in line for line in sample) > 0.8 * len(sample)), None)
+
+
+def _is_title(cells: list[str]) -> bool:
+    return (
+        not "".join(cells[1:]).strip() and not has_video_suffix(cells[0].strip()) and bool(re.search("[ =]", cells[0]))
+    )
 
 
 def _part_at_spaces(line: str, finder: Finder) -> tuple[str, list[str]]:
