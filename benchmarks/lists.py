@@ -1,6 +1,8 @@
 """Time to open, split and compare long lists. The files are simulated: random bytes, at sizes that often collide.
 
-python benchmarks/lists.py [VIDEOS]
+TMPDIR=/dev/shm python benchmarks/lists.py [VIDEOS]
+
+250,000 files take 1 GB, and a disk may need minutes to delete them.
 """
 
 import json

@@ -49,4 +49,5 @@ class Video(NamedTuple):
     def __str__(self) -> str:
         if self.is_whole:
             return str(self.path)
-        return f"{self.path} ({self.start or 0:g} s to {'the end' if self.end is None else f'{self.end:g} s'})"
+        end = "the end" if self.end is None else f"{round(self.end, 2):g} s"
+        return f"{self.path} ({round(self.start or 0, 2):g} s to {end})"

@@ -124,6 +124,8 @@ def test_what_a_csv_writer_saves_is_read_back(tmp_path_factory, labels, delimite
         ("a.mp4 0 5.5 run\nb.mp4 1 2 run", "line 1: it is not clear"),
         ("a.mp4 run\nb.mp4 jump\nc.mp4 run jump", "line 3.*one label or several"),
         ('video,label\na.mp4,run\nb.mp4,"run, jump"', "line 3.*one label or several"),
+        ('video,label\na.mp4,"run, jump"', "one label or several"),
+        ('video,labels\na.mp4,"Lifting it, then dropping it"', "one label or several"),
         ("video,label,split\na.mp4,run,train\nb.mp4,run,test", "subsets test, train"),
         ('{"a.mp4": "run"}', "not a list of videos"),
         ('[{"id": "1"}]', "no label"),
@@ -273,6 +275,13 @@ class TestTheFieldsLists:
         videos = read(json.dumps([entry]), "labels/train.json", beside)
         assert _rows(videos, tmp_path) == [("20bn-something-something-v2/7.webm", "Lifting something, then")]
         assert videos.class_names == list(names)
+
+
+@pytest.mark.parametrize("dataset", ["something", "kinetics400"])
+@pytest.mark.parametrize("row", ["{}.mp4 {}", '{}.mp4,"{}"', "{};{}"])
+def test_real_class_names_stay_whole(dataset, row, read, real_data):
+    names = (real_data / "labels" / f"{dataset}.txt").read_text("utf-8").splitlines()
+    assert [video.label for video in read("\n".join(row.format(*pair) for pair in enumerate(names)))] == names
 
 
 def test_subsets_share_their_class_names(read):

@@ -33,7 +33,8 @@ def from_table(table: Table, root: Path | None) -> Listing:
         return finder.find_first(_kinetics_folders(row["label"], row["subset"], list_name), stems)
 
     def finds_any(finder: Finder) -> bool:
-        return any(find(finder, row := table.rows[place], *row.span()) for place in spread(len(table)))
+        sample = (table.rows[place] for place in spread(len(table)))
+        return any(find(finder, row, *row.span()) for row in sample)
 
     entries = []
     finder = finder_for(table.path, root, finds_any)

@@ -48,6 +48,8 @@ def _split_cells(listing: Listing, first: Mapping[str, Entry], known: Sequence[s
     pieces = {cell: [cell] if match(cell) else _pieces(cell) for cell in first}
     alone = {class_key(piece) for found in pieces.values() for piece in found} | set(map(class_key, known))
 
+    commas_part = any(class_key(word) in alone for cell in first if "," in cell for word in cell.split(","))
+
     # A spreadsheet with decimal commas writes class 3 as "3,0", which is not classes 3 and 0.
     if all(re.fullmatch(r"\d+,0+|", cell) for cell in first):
         return {cell: cell.split(",")[:1] if cell else [] for cell in first}
@@ -62,14 +64,16 @@ def _split_cells(listing: Listing, first: Mapping[str, Entry], known: Sequence[s
             raise listing.error(entry, f"the label {piece!r} seems to hold times; put them in columns start and end")
         words = [word.strip() for word in piece.split("," if "," in piece else None) if word.strip()]
         familiar = [class_key(word) in alone for word in words]
-        if "," in piece and (listing.plural or all(familiar) or ", " not in piece):
-            return words
-        if len(words) > 1 and (any(familiar) if "," in piece else all(familiar)):
-            raise listing.error(
-                entry,
-                f"{piece!r} could be one label or several; part labels with ';', or name the classes with --classes",
-            )
-        return [piece]
+        if "," in piece:
+            sentence = ", " in piece and not any(familiar) and any(word.count(" ") > 1 for word in words)
+            if all(familiar) or ", " not in piece or (listing.plural and (commas_part or not sentence)):
+                return words
+            if sentence and not listing.plural:
+                return [piece]
+        elif len(words) == 1 or not all(familiar):
+            return [piece]
+        remedy = "part labels with ';', or name the classes with --classes"
+        raise listing.error(entry, f"{piece!r} could be one label or several; {remedy}")
 
     return {cell: [label for piece in found for label in split(piece, first[cell])] for cell, found in pieces.items()}
 
