@@ -4,7 +4,9 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from io import StringIO
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from keras_action.backend import BACKENDS
@@ -47,9 +49,28 @@ def load_keras() -> None:
 def open_quietly(model: str) -> "Classifier":
     """Open a command's MODEL, starting Keras only if it needs that."""
     from keras_action.inference.classifier import open_classifier
+    from keras_action.inference.exports.formats import SAVED_MODEL, format_at
 
-    load_keras()
-    return open_classifier(model)
+    if format_at(Path(model)) in (None, SAVED_MODEL):
+        load_keras()
+        return open_classifier(model)
+    with _native_stderr_closed():
+        return open_classifier(model)
+
+
+@contextmanager
+def libraries_silenced() -> Iterator[None]:
+    """Drop the logs and progress bars of converters. Our own warnings are shown afterwards."""
+    with (
+        warnings.catch_warnings(record=True) as caught,
+        redirect_stdout(StringIO()),
+        redirect_stderr(StringIO()),
+        _native_stderr_closed(),
+    ):
+        yield
+    for warning in caught:
+        if warning.category is UserWarning and Path(warning.filename).is_relative_to(Path(__file__).parent.parent):
+            tell(f"warning: {warning.message}")
 
 
 @contextmanager

@@ -1,11 +1,14 @@
 """The commands that turn a model into another format."""
 
+import os
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from keras_action.cli.console import load_keras
+from keras_action.cli.console import libraries_silenced, load_keras, printable
 
 
 def convert(
@@ -25,15 +28,27 @@ def convert(
 
 def export(
     model: Annotated[str, Argument(help="A .keras file, a run's directory or name:weights.")],
-    out: Annotated[Path, Argument(help="The directory to write.")],
-    format: Annotated[str, Option(help="saved_model")] = "saved_model",
+    out: Annotated[Path, Argument(help="The directory to write, or one .onnx or .tflite file.")],
+    format: Annotated[
+        str | None, Option(help="saved_model, onnx, openvino or litert. By default it follows OUT, or is saved_model.")
+    ] = None,
+    int8: Annotated[
+        Path | None, Option(metavar="DATA", help="Videos, as a directory or a list, to calibrate 8-bit weights on.")
+    ] = None,
 ) -> None:
     """Write a model for serving, and check it against the original."""
+    if "keras" not in sys.modules and find_spec("tensorflow"):
+        os.environ["KERAS_BACKEND"] = "tensorflow"  # it traces every export, so this saves a second process
     load_keras()
     from keras_action.inference.exporting import export
 
-    difference = export(model, out, format)
-    print(f"Saved {out}, which matches the model to {difference:.1e} of the largest logit")
+    with libraries_silenced():
+        difference = export(model, out, format, int8)
+    if difference.agreement:
+        print(printable(f"Saved {out}: {difference.agreement}"))
+        print(f"Their logits differ by at most {difference:.1%} of the largest")
+    else:
+        print(printable(f"Saved {out}, which matches the model to {difference:.1e} of the largest logit"))
 
 
 COMMANDS = (convert, export)

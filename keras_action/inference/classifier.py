@@ -10,7 +10,7 @@ import numpy as np
 
 from keras_action.clip_spec import ClipSpec
 from keras_action.errors import UsageError
-from keras_action.inference import saved_model
+from keras_action.inference.exports.formats import format_at, open_export
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,11 @@ class Classifier:
 
 
 def open_classifier(model: Any) -> Classifier:
-    """`model` is anything that `open_model` takes, or an export's directory."""
+    """`model` is anything that `open_model` takes, or an export. Keras starts only if it needs that."""
     if isinstance(model, Classifier):
         return model
-    if isinstance(model, str | os.PathLike) and saved_model.is_export(Path(model)):
-        return Classifier(saved_model.read_spec(Path(model)), saved_model.load(Path(model)))
+    if isinstance(model, str | os.PathLike) and (format := format_at(Path(model))):
+        return Classifier(*open_export(Path(model), format))
     model = open_model(model)
     return Classifier(ClipSpec.of(model), model.predict_on_batch)
 
@@ -41,6 +41,8 @@ def open_model(model: Any) -> Any:
         return zoo.get(name).trained(weights)
     if is_keras_model(Path(model)):
         return load_keras_model(Path(model))
+    if format_at(Path(model)):
+        raise UsageError(f"{model} is an export, which only predicts; give the .keras file or run that it came from")
     cause = "not a Keras model" if Path(model).exists() else "no such file"
     raise UsageError(
         f"{model}: {cause}; give a .keras file, a run's directory or name:weights such as "

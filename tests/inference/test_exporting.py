@@ -1,37 +1,176 @@
+import shutil
+
+import keras
 import numpy as np
 import pytest
 
 import keras_action as ka
-from keras_action.inference import saved_model
-from tests.support import BACKEND, randomize
+from keras_action.inference.classifier import open_classifier
+from keras_action.inference.exports import formats
+from tests.support import BACKEND, ROOT, assert_close, python, randomize
+
+on_tensorflow = pytest.mark.skipif(BACKEND != "tensorflow", reason="the same on every backend, and quickest here")
+STORED = ROOT / "tests" / "stored" / "exports"
 
 
-def test_tdn_exports_and_answers_alike(clips, tmp_path):
-    model = ka.zoo.tdn_resnet18(classes=["a", "b", "c"], num_segments=2, image_size=32)
+def small_model(*extra_layers, classes=("down", "left", "right", "up"), **fields):
+    spec = ka.ClipSpec.for_size(16, num_segments=2, class_names=classes, **fields)
+    model = keras.Sequential(
+        [
+            keras.Input(spec.clip_shape),
+            ka.layers.ClipPreprocessing(spec),
+            ka.layers.ConvNorm(8, 3, 2, relu=True),
+            ka.layers.TemporalConv(4),
+            *extra_layers,
+            keras.layers.GlobalAveragePooling3D(),
+            keras.layers.Dense(len(classes), dtype="float32", name="logits"),
+        ]
+    )
+    randomize(model)
+    return model
+
+
+class Cube(keras.layers.Layer):
+    def call(self, x):
+        return x * x * x
+
+
+def test_each_backend_exports_a_model_that_answers_alike(clips, tmp_path):
+    model, out, video = small_model(), tmp_path / "model.onnx", clips / "up" / "000.mp4"
+    assert ka.export(model, out) < 1e-4
+    assert dict(ka.predict(out, video)) == pytest.approx(dict(ka.predict(model, video)), abs=1e-4)
+    assert [entry.name for entry in tmp_path.iterdir() if entry.name != "cache"] == ["model.onnx"]
+
+
+def test_layers_of_the_users_own(tmp_path):
+    model = small_model(Cube())
+    if BACKEND == "torch":
+        with pytest.raises(ka.ExportError, match=r"Cube.*KERAS_BACKEND=tensorflow"):
+            ka.export(model, tmp_path / "served")
+        assert not list(tmp_path.iterdir())
+    else:
+        assert ka.export(model, tmp_path / "served") < 1e-4
+
+
+@on_tensorflow
+@pytest.mark.parametrize("format", ["saved_model", "litert"])
+def test_a_mixed_precision_model_exports_and_stays_as_it_was(format, tmp_path):
+    keras.config.set_dtype_policy("mixed_bfloat16")
+    model = small_model()
+    assert 0 <= ka.export(model, tmp_path / "served", format) < 0.05
+    assert model.layers[1].compute_dtype == "bfloat16"
+
+
+@on_tensorflow
+def test_a_feature_map_used_twice_keeps_its_value(tmp_path):
+    """Batch norm may not be folded into a convolution whose output is also needed as it is."""
+    features = keras.layers.Conv2D(4, 3)(images := keras.Input((16, 16, 3)))
+    image_model = keras.Model(images, keras.layers.BatchNormalization()(features) + features)
+    model = ka.zoo.from_image_model(image_model, preprocessing="unit", classes=3, num_segments=2)
     randomize(model)
     assert ka.export(model, tmp_path / "served") < 1e-4
-    path = clips / "up" / "000.mp4"
-    assert dict(ka.predict(tmp_path / "served", path)) == pytest.approx(dict(ka.predict(model, path)), abs=1e-4)
-    assert [entry.name for entry in tmp_path.iterdir()] == ["served"]
 
 
-@pytest.mark.skipif(BACKEND != "tensorflow", reason="the same on every backend, and quickest here")
-def test_only_a_checked_export_replaces_the_last(tiny, tmp_path, monkeypatch):
-    out = tmp_path / "served"
-    ka.export(ka.zoo.tea_tiny(classes=2, num_segments=1, image_size=16), out)
-    with monkeypatch.context() as patch:
-        patch.setattr(saved_model, "load", lambda _: lambda clips: np.ones((len(clips), 4)))
-        with pytest.raises(ka.ExportError, match="differs from the model"):
-            ka.export(tiny, out)
-    assert saved_model.read_spec(out).crop == (16, 16)
-    ka.export(tiny, out)
-    assert saved_model.read_spec(out) == ka.ClipSpec.of(tiny)
+@on_tensorflow
+@pytest.mark.parametrize("format", ["onnx", "litert"])
+def test_an_operation_that_a_converter_lacks_is_refused(format, tmp_path):
+    import tensorflow as tf
+
+    with pytest.raises(ka.ExportError, match=rf"cannot be converted to {format} .*Digamma") as caught:
+        ka.export(small_model(keras.layers.Lambda(tf.math.digamma)), tmp_path / "served", format)
+    assert "\n" not in str(caught.value) and not list(tmp_path.iterdir())
+
+
+@on_tensorflow
+@pytest.mark.parametrize("name", ["served", "model.tflite"])
+def test_only_a_checked_export_replaces_the_last(name, tmp_path):
+    out, broken = tmp_path / name, small_model()
+    ka.export(small_model(classes=("a", "b")), out)
+    broken.layers[-1].bias.assign([np.nan, 0, 0, 0])
+    with pytest.raises(ka.ExportError, match="nothing was written, because the export differs from the model"):
+        ka.export(broken, out)
+    assert open_classifier(out).spec.class_names == ("a", "b")
+    ka.export(small_model(), out, "litert")
+    assert open_classifier(out).spec == ka.ClipSpec.of(broken)
+    assert not (out / "saved_model.pb").exists()
 
 
 @pytest.mark.any_backend
-def test_other_files_are_never_replaced(tiny, tmp_path):
-    (tmp_path / "notes.txt").write_text("mine")
-    for out in (tmp_path, tmp_path / "notes.txt"):
+def test_other_files_are_never_replaced(tmp_path):
+    served = shutil.copytree(STORED / "saved_model_released", tmp_path / "served")
+    mine = [tmp_path / name for name in ("notes.txt", "theirs.onnx", "theirs.tflite", "served/variables/notes.txt")]
+    for file in mine:
+        file.write_text("mine")
+    for out in (tmp_path, served, *mine[:3]):
         with pytest.raises(ka.UsageError, match="something other than an export"):
-            ka.export(tiny, out)
-    assert (tmp_path / "notes.txt").read_text() == "mine"
+            ka.export("never opened", out)
+    assert all(file.read_text() == "mine" for file in mine)
+
+
+@pytest.mark.any_backend
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("served", "--format", "coreml"), "use one of saved_model, onnx, openvino, litert"),
+        (("a.onnx", "--format", "litert"), "a.onnx: litert is not written as one .onnx file"),
+        (("a.xml",), "a.xml: openvino is not written as one .xml file"),
+        (("served", "--int8", "videos"), "no int8 SavedModel"),
+        (("served",), "is an export, which only predicts"),
+    ],
+)
+def test_mistakes_are_one_line(arguments, message, cli):
+    status, out, err = cli("export", STORED / "openvino", *arguments)
+    assert (status, out) == (1, "") and message in err and err.count("\n") == 1
+
+
+@pytest.mark.any_backend
+@pytest.mark.parametrize(
+    "name", ["saved_model_released", "model.onnx", "openvino", "openvino/model.xml", "model.tflite"]
+)
+def test_stored_exports_keep_opening(name):
+    classifier = open_classifier(STORED / name)
+    clips = np.random.default_rng(0).integers(256, size=(3, 2, 16, 16, 3), dtype="uint8")
+    assert classifier.spec.class_names == ("down", "left", "right", "up")
+    assert_close(classifier.logits(clips), np.load(STORED / "logits.npy"))
+    with pytest.raises(ka.UsageError, match="keeps the size that it was written with"):
+        classifier.logits(clips[:, :, :8])
+
+
+@pytest.mark.any_backend
+@pytest.mark.parametrize(
+    "name", ["saved_model_released/saved_model.pb", "model.onnx", "openvino/model.bin", "model.tflite"]
+)
+def test_a_cut_off_export_is_one_line(name, clips, cli, tmp_path):
+    file = shutil.copytree(STORED, tmp_path / "exports") / name
+    file.write_bytes(file.read_bytes()[:300])
+    export = name.partition("/")[0]
+    status, _, err = cli("predict", f"exports/{export}", clips / "up" / "000.mp4")
+    assert status == 1 and err.startswith(f"error: exports/{export}") and err.count("\n") == 1
+
+
+@pytest.mark.any_backend
+@pytest.mark.parametrize(
+    ("name", "extra"), [("model.onnx", "onnx"), ("openvino", "openvino"), ("model.tflite", "litert")]
+)
+def test_a_missing_extra_is_named(name, extra, monkeypatch, tmp_path):
+    monkeypatch.setattr(formats, "find_spec", lambda _: None)
+    for attempt in (lambda: open_classifier(STORED / name), lambda: ka.export("unopened", tmp_path / "out", extra)):
+        with pytest.raises(ka.ExportError, match=rf"pip install .*\[{extra}\]"):
+            attempt()
+
+
+@pytest.mark.any_backend
+@pytest.mark.parametrize("name", ["model.onnx", "openvino", "model.tflite"])
+def test_the_command_loads_no_framework_and_leaves_no_trace(name, clips, tmp_path):
+    """Both kinds of telemetry begin by writing an identifier under the home directory."""
+    code = """import sys, keras_action_launcher
+from keras_action.cli.console import open_quietly
+from keras_action.inference.prediction import predict
+print(predict(open_quietly(sys.argv[1]), sys.argv[2])[0][0])
+print(*sorted({"keras", "tensorflow", "jax", "torch", "matplotlib", "sklearn", "nncf"} & set(sys.modules)))
+"""
+    (home := tmp_path / "home").mkdir()
+    unset = dict.fromkeys(["CI", "XDG_CACHE_HOME", "ORT_DISABLE_TELEMETRY", "OPENVINO_TELEMETRY_OPTOUT"])
+    label, loaded = python(code, STORED / name, clips / "up" / "000.mp4", HOME=str(home), **unset).splitlines()
+    assert label in ("down", "left", "right", "up") and not loaded
+    assert not list(home.iterdir())
