@@ -12,8 +12,11 @@ if TYPE_CHECKING:
     from keras_action import data, layers, localization, zoo
     from keras_action.inference.center_maps import show_centers
     from keras_action.inference.evaluation.run import evaluate
+    from keras_action.inference.explanation.run import explain
     from keras_action.inference.exporting import export
     from keras_action.inference.prediction import predict
+    from keras_action.inference.windows.camera import camera_frames
+    from keras_action.inference.windows.live import StreamClassifier
     from keras_action.training.centers import fit_centers
     from keras_action.training.recipe import Recipe
     from keras_action.training.run import train
@@ -23,11 +26,14 @@ __all__ = [
     "ExportError",
     "KerasActionError",
     "Recipe",
+    "StreamClassifier",
     "UsageError",
     "VideoError",
     "WeightsError",
+    "camera_frames",
     "data",
     "evaluate",
+    "explain",
     "export",
     "fit_centers",
     "layers",
@@ -39,12 +45,15 @@ __all__ = [
 ]
 
 _HOMES = {
+    "camera_frames": "inference.windows.camera",
     "evaluate": "inference.evaluation.run",
+    "explain": "inference.explanation.run",
     "export": "inference.exporting",
     "fit_centers": "training.centers",
     "show_centers": "inference.center_maps",
     "predict": "inference.prediction",
     "Recipe": "training.recipe",
+    "StreamClassifier": "inference.windows.live",
     "train": "training.run",
 }
 

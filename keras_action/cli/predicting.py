@@ -8,10 +8,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from keras_action.cli.check import Background, Classes, Data, Root, Subset
-from keras_action.cli.console import load_keras, open_quietly, printable, tell
-from keras_action.errors import VideoError
+from keras_action.cli.console import load_keras, open_quietly, tell
+from keras_action.errors import UsageError, VideoError
 
 _MODEL = "A .keras file, a run's directory, an export or name:weights."
+_WINDOW = (
+    "Judge in windows this long, or 0 for one clip. By default, a long video gets windows like the training clips."
+)
 Model = Annotated[str, Argument(help=_MODEL)]
 
 
@@ -20,24 +23,58 @@ def predict(
     videos: Annotated[list[Path], Argument(help="Video files.")],
     as_json: Annotated[bool, Option("--json", help="Print one JSON list.")] = False,
     top: Annotated[int, Option(min=1, help="How many classes to give for each video.")] = 5,
+    window: Annotated[float | None, Option(metavar="SECONDS", help=_WINDOW)] = None,
+    stride: Annotated[float | None, Option(metavar="SECONDS", help="Between windows. By default, half of one.")] = None,
+    out: Annotated[
+        list[Path] | None, Option(help="Save timed labels as .vtt, .csv, .json or a captioned .mp4.")
+    ] = None,
 ) -> None:
-    """Say what happens in each video."""
+    """Say what happens in each video, and in a long one when."""
+    from keras_action.inference.answer import checked_kind
     from keras_action.inference.prediction import predict
 
+    if out and len(videos) > 1:
+        raise UsageError(f"--out holds the labels of one video, and there are {len(videos)}; give one, or use --json")
+    for path in out or ():
+        checked_kind(path)
     classifier, answers = open_quietly(model), []
     for video in videos:
         try:
-            ranking = predict(classifier, video, top)
+            answers.append(answer := predict(classifier, video, top, window=window, stride=stride))
         except VideoError as error:  # one bad file must not cost the other answers
             tell(f"error: {error}")
             continue
-        answers.append({"video": str(video), "predictions": [{"label": n, "score": p} for n, p in ranking]})
         if not as_json:
-            print(printable("\n".join([str(video), *(f"  {score:6.1%}  {name}" for name, score in ranking)])))
+            print(answer.describe(), flush=True)
+        for path in out or ():
+            answer.save(path)
+            tell(f"Saved {path}")
     if as_json:
-        print(json.dumps(answers, indent=2))
+        print(json.dumps([answer.to_dict() for answer in answers], indent=2))
     if len(answers) < len(videos):
         sys.exit(1)
+
+
+def explain(
+    model: Annotated[str, Argument(help="A .keras file, a run's directory or name:weights.")],
+    video: Annotated[Path, Argument(help="A video file.")],
+    label: Annotated[str | None, Option(help="The class to explain. By default, the likeliest.")] = None,
+    out: Annotated[
+        list[Path] | None, Option(help="A picture or an .mp4. By default, explanation.png and .mp4.")
+    ] = None,
+    start: Annotated[float | None, Option(metavar="SECONDS", help="Explain only the part from here.")] = None,
+    end: Annotated[float | None, Option(metavar="SECONDS", help="Explain only the part up to here.")] = None,
+    layer: Annotated[str | None, Option(help="The layer whose feature maps to weigh.")] = None,
+) -> None:
+    """Show where and when a model finds its evidence, by Grad-CAM."""
+    load_keras()
+    from keras_action.inference.explanation.run import explain
+
+    explanation = explain(model, video, label, start=start, end=end, layer=layer)
+    print(explanation)
+    for path in out or ("explanation.png", "explanation.mp4"):
+        explanation.save(path)
+        tell(f"Saved {path}")
 
 
 def evaluate(
@@ -84,4 +121,4 @@ def evaluate(
     tell(f"Saved {out / REPORT} and {out / PREDICTIONS}")
 
 
-COMMANDS = (evaluate, predict)
+COMMANDS = (evaluate, predict, explain)

@@ -5,10 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from keras_action.clip_spec import ClipSpec
+from keras_action.data.clips import load_batch_of_one
+from keras_action.data.video import FrameSource
 from keras_action.errors import UsageError
+from keras_action.inference.classifier import Classifier
 
 Ranking = list[tuple[str, float]]
 PRESENT = 0.5  # from this probability on, a multi-label model says that a class occurs
+
+
+def judge(classifier: Classifier, video: FrameSource) -> np.ndarray:
+    """Each class's probability, from the centred clip."""
+    return probabilities(classifier.logits(load_batch_of_one(video, classifier.spec)), classifier.spec)[0]
 
 
 def probabilities(outputs: np.ndarray, spec: ClipSpec) -> np.ndarray:
@@ -36,6 +44,11 @@ def ends_in_softmax(outputs: np.ndarray) -> bool:
 def names_of(spec: ClipSpec, count: int) -> Sequence[str]:
     """Classes without names go by their numbers."""
     return spec.class_names or [str(number) for number in range(count)]
+
+
+def require_top_k(top_k: int | None) -> None:
+    if top_k is not None and top_k < 1:
+        raise UsageError(f"top_k must be positive, not {top_k}")
 
 
 def ranked(row: np.ndarray, spec: ClipSpec, top_k: int | None) -> Ranking:

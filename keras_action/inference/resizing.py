@@ -14,10 +14,7 @@ def open_at_size(model: Any, size: int) -> Classifier:
     """The model on crops whose shorter side is `size`, with the same share of the frame in view."""
     if not 1 <= size <= MAX_SIZE:
         raise UsageError(f"the size must be from 1 to {MAX_SIZE}, not {size}")
-    try:
-        opened = open_model(model)
-    except UsageError:
-        opened = open_classifier(model)  # an export, or else the error again
+    opened = open_model_or_export(model)
     classifier = open_classifier(opened)
     own = min(classifier.spec.crop)
     if size == own:
@@ -41,6 +38,14 @@ def open_at_size(model: Any, size: int) -> Classifier:
         ) from error
     run = graph.compiled([graph.output])
     return Classifier(spec, lambda batch: run(batch)[0])
+
+
+def open_model_or_export(model: Any) -> Any:
+    """A Keras model if `model` can be one, or else a `Classifier`."""
+    try:
+        return open_model(model)
+    except UsageError:
+        return open_classifier(model)  # an export, or else the error again
 
 
 def uncropped(spec: ClipSpec) -> ClipSpec:

@@ -66,18 +66,25 @@ class Graph:
         """A function from a batch to arrays of `wanted`, as fast as `predict_on_batch`."""
         return _Runner(self.model, lambda batch: self.run(self.feed(batch), wanted)).predict_on_batch
 
+    def after(self, input_name: str) -> list[Step]:
+        """In order, the steps that this input reaches."""
+        reached, steps = {id(self.inputs[input_name])}, []
+        for step in self.steps:
+            if not reached.isdisjoint(map(id, step.inputs)):
+                reached.update(map(id, step.outputs))
+                steps.append(step)
+        return steps
+
     def bottlenecks(self, input_name: str) -> Iterator[Step]:
         """In order, the steps whose one output carries all that this input, and no other, gives to the model."""
-        last_use = {id(x): place for place, step in enumerate(self.steps) for x in step.inputs}
-        sources = {id(symbol): {name} for name, symbol in self.inputs.items()}
+        steps = self.after(input_name)
+        mixed = {id(step) for name in self.inputs if name != input_name for step in self.after(name)}
+        last_use = {id(x): place for place, step in enumerate(steps) for x in step.inputs}
         busy_until = last_use.get(id(self.inputs[input_name]), 0)
-        for place, step in enumerate(self.steps):
-            reached = set().union(*(sources[id(x)] for x in step.inputs))
-            sources.update(dict.fromkeys(map(id, step.outputs), reached))
-            if input_name in reached:
-                if busy_until <= place and len(reached) == len(step.outputs) == 1:
-                    yield step
-                busy_until = max(busy_until, *(last_use.get(id(x), 0) for x in step.outputs))
+        for place, step in enumerate(steps):
+            if busy_until <= place and len(step.outputs) == 1 and id(step) not in mixed:
+                yield step
+            busy_until = max(busy_until, *(last_use.get(id(x), 0) for x in step.outputs))
 
     def _open(self, model: keras.Model, inputs: Any, prefix: str, folded: bool) -> Any:
         def call(operation: Any, *args: Any, **kwargs: Any) -> Any:

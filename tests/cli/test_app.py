@@ -8,6 +8,7 @@ import pytest
 import torch
 
 import keras_action as ka
+from tests.ball import assert_peaks_follow_the_ball
 from tests.support import BACKEND, checkpoint, python, tensors, without
 
 COMMAND = str(Path(sys.executable).with_name("keras-action"))
@@ -19,6 +20,9 @@ def test_the_demo_learns_motion(cli, tmp_path):
     assert "left/000.mp4: left" in out and "train clips --out run" in out
     assert json.loads((tmp_path / "demo" / "run" / "metrics.json").read_text())["top1"] >= 0.9
     assert "demo/val/up/001.mp4\n" in cli("predict", "demo/served", "demo/val/up/001.mp4")[1]
+    assert_peaks_follow_the_ball(
+        "demo/run", [ka.data.read_frames(path) for path in sorted(tmp_path.glob("demo/val/*/*"))]
+    )
 
 
 @pytest.mark.any_backend

@@ -23,9 +23,9 @@ from keras_action.inference.evaluation.members import Member, shared_classes, sh
 from keras_action.inference.evaluation.result import PREDICTIONS, Evaluation
 from keras_action.inference.evaluation.views import ViewAverager, decoded
 from keras_action.inference.resizing import open_at_size, uncropped
+from keras_action.inference.windows.sliding import is_long
 
 MAX_CLIPS = 100
-_MANY_TIMES = 4
 
 
 def evaluate(
@@ -133,7 +133,7 @@ def _warn_of_misfits(videos: VideoSet, spec: ClipSpec, crops: int) -> None:
     sided = re.compile(r"(?<![a-z])(left|right)(?![a-z])|clockwise", re.IGNORECASE)
     if crops == 10 and (name := next(filter(sided.search, videos.class_names), None)):
         warnings.warn(f"half of 10 crops are mirrored, which turns the class {name!r} around; use 3", stacklevel=3)
-    if spec.clip_seconds and median(info.duration for info in videos.probe()) > _MANY_TIMES * spec.clip_seconds:
+    if spec.clip_seconds and is_long(spec, median(info.duration for info in videos.probe())):
         warnings.warn(
             f"most videos are many times longer than the model's training clips of {spec.clip_seconds:.3g} s, "
             "and each is scored as one clip; give a list with the start and end of each action",

@@ -1,0 +1,1 @@
+"""Grad-CAM over time: where and when a model finds its evidence."""

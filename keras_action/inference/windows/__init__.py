@@ -1,0 +1,1 @@
+"""Long and live video, judged window by window."""
