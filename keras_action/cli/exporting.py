@@ -44,9 +44,10 @@ def export(
 
     with libraries_silenced():
         difference = export(model, out, format, int8)
-    if difference.agreement:
-        print(printable(f"Saved {out}: {difference.agreement}"))
-        print(f"Their logits differ by at most {difference:.1%} of the largest")
+    if agreement := difference.agreement:
+        print(printable(f"Saved {out}: {agreement}"))
+        if agreement.float_depth:
+            print(f"The model is sensitive to rounding, so the first {agreement.float_depth:.0%} of it stays in float")
     else:
         print(printable(f"Saved {out}, which matches the model to {difference:.1e} of the largest logit"))
 

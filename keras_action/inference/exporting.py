@@ -1,10 +1,8 @@
 """Exports that are run and compared with their model before they count as written."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from fnmatch import fnmatch
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,12 +11,14 @@ import numpy as np
 
 from keras_action.clip_spec import ClipSpec
 from keras_action.data.video_set import VideoSet
-from keras_action.errors import ExportError, KerasActionError, UsageError
+from keras_action.errors import ExportError, KerasActionError
 from keras_action.files import PathLike, atomic
 from keras_action.inference.classifier import open_model
 from keras_action.inference.exports import formats
-from keras_action.inference.exports.calibration import Clips, calibration_clips, same_answers
-from keras_action.inference.exports.formats import FORMATS, SAVED_MODEL, SPEC_FILE, Format
+from keras_action.inference.exports.calibration import Clips, calibration_videos, decode
+from keras_action.inference.exports.destination import choose_format, refuse_to_destroy
+from keras_action.inference.exports.formats import SAVED_MODEL, SPEC_FILE, Format, Runner
+from keras_action.inference.exports.int8 import Agreement, Plan, count_same, logits_of, quantize
 
 # As shares of the largest logit. A GPU's float32 convolutions keep only about three digits.
 _FULL_PRECISION_TOLERANCE = 5e-3
@@ -27,27 +27,6 @@ _HALF_PRECISION_TOLERANCE = 5e-2
 _GOOD_AGREEMENT = 0.95
 _LEAST_AGREEMENT = 0.75
 _LARGEST_GRAPH_BYTES = 2e9  # a protocol buffer's limit, less room for the nodes
-
-
-@dataclass(frozen=True)
-class Agreement:
-    """int8 gave the float model's answer on `same` of `videos`, which are `held_out` from the `calibrated` or not."""
-
-    same: int
-    videos: int
-    calibrated: int
-    held_out: bool
-
-    @property
-    def share(self) -> float:
-        return self.same / self.videos
-
-    def __str__(self) -> str:
-        which = f"apart from the {self.calibrated} that it was" if self.held_out else "that it was also"
-        return (
-            f"int8 agrees with the float model on {self.same} of {self.videos} videos ({self.share:.1%}) "
-            f"{which} calibrated on"
-        )
 
 
 class Difference(float):
@@ -69,58 +48,25 @@ def export(model: Any, out: PathLike, format: str | None = None, int8: VideoSet 
         The largest difference between the export and the model, as a share of the largest logit.
     """
     out = Path(out)
-    target, one_file = _choose_format(out, format, int8 is not None)
-    _refuse_to_destroy(out, one_file)
+    target, one_file = choose_format(out, format, int8 is not None)
+    refuse_to_destroy(out, one_file)
     target.module(out, to_write=True)
+    videos = None if int8 is None else calibration_videos(int8)
     model = open_model(model)
     spec = ClipSpec.of(model)
-    clips, held_out = (None, None) if int8 is None else calibration_clips(int8, spec)
 
-    with atomic(out) as draft, TemporaryDirectory(dir=draft.parent) as scratch:
+    with atomic(out) as draft, TemporaryDirectory(dir=draft.parent) as folder:
+        scratch = Path(folder)
+        clips = decode(videos, spec, scratch) if videos else None
         with _converting(out, target):
-            writer = _Writer(model, target, one_file, Path(scratch))
-            logits = writer.write(Path(scratch, f"float{target.suffix}") if clips else draft)
-            difference = _compare_with_model(logits, model)
+            writer = _Writer(model, target, one_file, scratch)
+            in_float = writer.write(scratch / f"float{target.suffix}" if clips else draft)
+            difference = _compare_with_model(in_float, model)
             if clips:
-                difference = _compare_int8(writer.write(draft, clips), logits, clips, held_out, out)
-            del logits  # runtimes keep their files open, and Windows cannot move those
-        _refuse_to_destroy(out, one_file)  # minutes may have passed
+                difference = _write_int8(writer, draft, in_float, *clips)
+            del in_float  # runtimes keep their files open, and Windows cannot move those
+        refuse_to_destroy(out, one_file)  # minutes may have passed
     return difference
-
-
-def _choose_format(out: Path, name: str | None, int8: bool) -> tuple[Format, bool]:
-    """The format, and whether `out` is its one file."""
-    implied = None if out.is_dir() else formats.named_by(out)
-    chosen = (implied or SAVED_MODEL) if name is None else FORMATS.get(name.lower())
-    if chosen is None:
-        raise UsageError(f"there is no export format {name!r}; use one of {', '.join(FORMATS)}")
-    if implied and implied is not SAVED_MODEL and not (implied is chosen and chosen.one_file):
-        raise UsageError(f"{out}: {chosen.name} is not written as one {out.suffix} file; give a directory")
-    if int8 and chosen is SAVED_MODEL:
-        raise UsageError(f"{out}: TensorFlow has no int8 SavedModel; choose the format openvino, onnx or litert")
-    return chosen, implied is chosen and chosen.one_file
-
-
-def _refuse_to_destroy(out: Path, one_file: bool) -> None:
-    if not out.exists():
-        return
-    earlier = formats.format_at(out)
-    if out.is_dir():
-        ours = (SPEC_FILE, *earlier.files) if earlier else ()
-        safe = all(any(fnmatch(str(entry.relative_to(out)), name) for name in ours) for entry in out.rglob("*"))
-    else:
-        safe = one_file and earlier is not None and _holds_a_spec(out, earlier)
-    if not safe:
-        raise UsageError(f"{out} holds something other than an export; choose a new name")
-
-
-def _holds_a_spec(file: Path, format: Format) -> bool:
-    format.module(file)  # a missing package is no reason to doubt the file
-    try:
-        formats.read_spec(file, format)
-    except ExportError:
-        return False
-    return True
 
 
 @contextmanager
@@ -159,21 +105,22 @@ class _Writer:
                 return None
             raise
 
-    def write(self, path: Path, calibration: Clips | None = None) -> Callable[[Any], np.ndarray]:
+    def write(self, path: Path, plan: Plan | None = None) -> Runner:
         """Write the export, and open it as its user would."""
         spec, module = ClipSpec.of(self.model), self.format.module(path)
         file = path if self.one_file else path / self.format.files[0]
+        file.unlink(missing_ok=True)  # the runtime of an earlier attempt may have it mapped
         if not self.one_file:
-            path.mkdir()
+            path.mkdir(exist_ok=True)
             (path / SPEC_FILE).write_text(formats.spec_text(spec), "utf-8")
         if self.graph is None:
             module.write_unfolded(self.model, file)
         else:
-            module.write(self.graph, spec, file, calibration)
+            module.write(self.graph, spec, file, plan)
         return formats.open_export(path, self.format)[1]
 
 
-def _compare_with_model(logits: Callable[[Any], np.ndarray], model: Any) -> Difference:
+def _compare_with_model(logits: Runner, model: Any) -> Difference:
     from keras_action.inference.exports.tracing import half_precision_layers
 
     spec, rng = ClipSpec.of(model), np.random.default_rng(0)
@@ -189,23 +136,19 @@ def _compare_with_model(logits: Callable[[Any], np.ndarray], model: Any) -> Diff
     return difference
 
 
-def _compare_int8(int8: Callable, float32: Callable, clips: Clips, held_out: Clips | None, out: Path) -> Difference:
+def _write_int8(writer: _Writer, draft: Path, in_float: Runner, clips: Clips, held_out: Clips) -> Difference:
     """The float export stands for the model, which it has just matched."""
-    compared = held_out or clips
-    actual, expected = [], []
-    for first in range(-1, len(compared), 2):  # one clip and then pairs, so that two batch sizes are tried
-        pair = [compared[number] for number in (first, first + 1) if 0 <= number < len(compared)]
-        batch = {name: np.concatenate([clip[name] for clip in pair]) for name in pair[0]}
-        actual.extend(int8(batch))
-        expected.extend(float32(batch))
-    same = same_answers(np.array(actual), np.array(expected), clips.spec).reshape(len(compared), -1).all(axis=1)
-    difference = _difference(np.array(actual), np.array(expected))
-    difference.agreement = agreement = Agreement(int(same.sum()), len(compared), len(clips), held_out is not None)
+    multi_label, compared = ClipSpec.of(writer.model).multi_label, held_out or clips
+    in_int8, plan = quantize(lambda plan: writer.write(draft, plan), in_float, clips, multi_label)
+    actual, expected = logits_of(in_int8, compared), logits_of(in_float, compared)
+    same = count_same(actual, expected, multi_label)
+    difference = _difference(actual, expected)
+    difference.agreement = agreement = Agreement(same, len(compared), len(clips), bool(held_out), plan.float_depth)
     remedy = "calibrate on more videos like those that the model will see, or export without int8"
     if agreement.share < _LEAST_AGREEMENT or not np.isfinite(difference):
         raise ExportError(f"{agreement}; {remedy}")
     if agreement.share < _GOOD_AGREEMENT:
-        warnings.warn(f"{out}: int8 changes {1 - agreement.share:.0%} of the answers; {remedy}", stacklevel=3)
+        warnings.warn(f"int8 changes {1 - agreement.share:.0%} of the answers; {remedy}", stacklevel=2)
     return difference
 
 

@@ -26,7 +26,7 @@ _NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "OPENVINO_TELEMETRY_OPTOUT": "1"}
 
 @dataclass(frozen=True)
 class Format:
-    """The module of the same name has `write(graph, spec, file, calibration)` and `load(file)`.
+    """The module of the same name has `write(graph, spec, file, plan)` and `load(file)`.
 
     Attributes:
         files: What the format puts in an export's directory, as patterns. The first is the one to open.

@@ -1,6 +1,5 @@
 """ONNX, run by ONNX Runtime."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,15 +10,16 @@ import onnxruntime
 from keras_action.backend import usable_cores
 from keras_action.clip_spec import ClipSpec
 from keras_action.inference.exports.formats import OUTPUT, SPEC_FILE, Batch, Runner, spec_text
+from keras_action.inference.exports.int8 import Plan
 
 OPSET = 17
 
 
-def write(graph: Any, spec: ClipSpec, file: Path, calibration: Sequence[Batch] | None = None) -> None:
+def write(graph: Any, spec: ClipSpec, file: Path, plan: Plan | None = None) -> None:
     model = _convert(graph, spec)
-    if calibration:
+    if plan:
         with TemporaryDirectory(dir=file.parent) as scratch:
-            model = _quantize(model, calibration, Path(scratch))
+            model = _quantize(model, plan, Path(scratch))
     onnx.helper.set_model_props(model, {SPEC_FILE: spec_text(spec)})
     file.write_bytes(model.SerializeToString())
 
@@ -44,21 +44,24 @@ def _convert(graph: Any, spec: ClipSpec) -> onnx.ModelProto:
     return model
 
 
-def _quantize(model: onnx.ModelProto, calibration: Sequence[Batch], scratch: Path) -> onnx.ModelProto:
+def _quantize(model: onnx.ModelProto, plan: Plan, scratch: Path) -> onnx.ModelProto:
     from onnxruntime import quantization
 
     class Reader(quantization.CalibrationDataReader):
-        batches = iter(calibration)
+        batches = iter(plan.clips)
 
         def get_next(self) -> Batch | None:
             return next(self.batches, None)
 
+    makers = {tensor: node.name for node in model.graph.node for tensor in node.output}
+    nodes = ((n.name, n.op_type == "Conv", [makers.get(tensor, "") for tensor in n.input]) for n in model.graph.node)
     onnx.save(model, scratch / "float.onnx")
     quantization.quantize_static(
         scratch / "float.onnx",
         scratch / "int8.onnx",
         Reader(),
         op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool"],
+        nodes_to_exclude=plan.kept_in_float(nodes),
         per_channel=True,
         reduce_range=True,  # without VNNI, x86 sums pairs of products in 16 bits, which full-range weights overflow
         activation_type=quantization.QuantType.QUInt8,

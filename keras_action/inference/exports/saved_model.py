@@ -10,7 +10,7 @@ from keras_action.inference.exports.formats import OUTPUT, Runner
 from keras_action.inference.exports.tracing import call_on_bytes, input_signature, tf
 
 
-def write(graph: Any, spec: ClipSpec, file: Path, calibration: None = None) -> None:
+def write(graph: Any, spec: ClipSpec, file: Path, plan: None = None) -> None:
     signature = spec.as_input(input_signature(spec))
 
     @tf.function(input_signature=[signature], autograph=False)
