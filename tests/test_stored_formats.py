@@ -16,6 +16,13 @@ def test_format_1_model_with_every_layer():
     assert_close(model(synthetic.clip(1, 10, 32, 32)), np.load(ROOT / "tests" / "stored" / "format1_logits.npy"))
 
 
+def test_format_2_model_with_two_streams_and_vlad():
+    model = keras.saving.load_model(ROOT / "tests" / "stored" / "format2.keras")
+    spec, x = ka.ClipSpec.of(model), synthetic.clip(1, 2, 16, 16)
+    assert (spec.modality, spec.flow_length, spec.multi_label) == ("both", 3, True)
+    assert_close(model({"clips": x, "flow": np.tile(x, 2)}), np.load(ROOT / "tests" / "stored" / "format2_logits.npy"))
+
+
 def test_a_later_format_is_refused():
     with pytest.raises(ka.UsageError, match="upgrade keras-action"):
         ka.ClipSpec.from_dict({**ka.ClipSpec().to_dict(), "format_version": 99, "unknown": 1})
