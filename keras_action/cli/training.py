@@ -3,14 +3,15 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from keras_action.backend import use_fast_training_kernels
-from keras_action.cli.console import load_keras
+from keras_action.cli.check import Background, Classes, Data, Root, Subset
+from keras_action.cli.console import load_keras, printable
 
 
 def train(
-    data: Annotated[Path, Argument(help="A directory with one folder of videos for each class.")],
+    data: Data,
     out: Annotated[Path, Option(help="Where model.keras and metrics.json go.")],
     val: Annotated[Path | None, Option(help="Videos to score on. By default, a fifth of DATA.")] = None,
     model: Annotated[str | None, Option(help="See `keras-action models`. By default it suits the hardware.")] = None,
@@ -25,9 +26,15 @@ def train(
     epochs: int | None = None,
     seed: int | None = None,
     flip: Annotated[bool | None, Option(help="Mirror training clips. Off by default: it swaps left and right.")] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace a finished run in OUT.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace another run in OUT.")] = False,
+    skip_bad: Annotated[bool, Option("--skip-bad", help="Leave out the videos that cannot be read.")] = False,
+    root: Root = None,
+    classes: Classes = None,
+    subset: Subset = None,
+    val_subset: Annotated[str | None, Option(help="The same for the --val list.")] = None,
+    background: Background = None,
 ) -> None:
-    """Fine-tune a model on your videos."""
+    """Fine-tune a model on your videos. After an interruption, the same command resumes."""
     use_fast_training_kernels()
     load_keras()
     from keras_action.training.run import train
@@ -38,6 +45,12 @@ def train(
         out=out,
         recipe=recipe,
         overwrite=overwrite,
+        skip_bad=skip_bad,
+        root=root,
+        classes=classes,
+        subset=subset,
+        val_subset=val_subset,
+        background=background,
         model=model,
         weights=weights,
         segments=segments,
@@ -51,7 +64,9 @@ def train(
         flip=flip,
     )
     print(f"Top-1 on {run.metrics['val_videos']} held-out videos: {run.metrics['top1']:.1%}")
-    print(f"Saved {out / 'model.keras'}")
+    if "mAP" in run.metrics:
+        print(f"Mean average precision: {run.metrics['mAP']:.1%}")
+    print(printable(f"Saved {out / 'model.keras'} and {out / 'report.html'}"))
 
 
 COMMANDS = (train,)

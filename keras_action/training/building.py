@@ -7,7 +7,6 @@ import keras
 
 from keras_action import zoo
 from keras_action.clip_spec import ClipSpec
-from keras_action.data import VideoSet
 from keras_action.models.classifier import video_model
 from keras_action.models.heads import Head
 from keras_action.training.defaults import NO_WEIGHTS
@@ -26,17 +25,18 @@ _BUILDER_SETTINGS = {
 }
 
 
-def build(recipe: Recipe, videos: VideoSet, clip_seconds: float) -> tuple[keras.Model, set[str]]:
+def build(recipe: Recipe, classes: list[str], multi_label: bool, clip_seconds: float) -> tuple[keras.Model, set[str]]:
     """The model, and the names of its weights that are pretrained."""
     architecture = zoo.get(str(recipe.model))
     start = None if recipe.weights == NO_WEIGHTS else architecture.resolve(str(recipe.weights), recipe.segments)
     with _precision(recipe.precision):
         model = architecture(
             start,
-            videos.class_names,
+            classes,
             recipe.segments,
             recipe.size,
             clip_seconds=clip_seconds,
+            multi_label=multi_label,
             **recipe.model_dump(include=_BUILDER_SETTINGS),
         )
     return model, start.learned(model) if start else set()

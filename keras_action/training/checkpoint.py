@@ -11,10 +11,11 @@ import safetensors.numpy
 
 from keras_action.errors import UsageError
 from keras_action.files import atomic
+from keras_action.training.events import log_epoch
 from keras_action.training.progress import DivergedError
+from keras_action.training.run_folder import CHECKPOINT
 from keras_action.weights.assign import named_weights
 
-CHECKPOINT = "checkpoint.safetensors"
 FORMAT_VERSION = 1
 # The remedies for a run that diverged, and what does not touch the weights.
 _MAY_CHANGE = {"learning_rate", "clip_norm", "validate_every"}
@@ -77,12 +78,14 @@ class Checkpoint(keras.callbacks.Callback):
             draft.write_bytes(safetensors.numpy.save(arrays, {"progress": json.dumps(progress)}))
 
     def record(self, figures: dict[str, float]) -> None:
-        for name, value in figures.items():
-            self.history.setdefault(name, []).append(float(value))
+        """Add this epoch's figures to the history and to TensorBoard's log."""
+        log_epoch(self.path.parent, self.epoch, figures)
+        for name, value in (figures | {"val_epochs": self.epoch} if "val_loss" in figures else figures).items():
+            self.history.setdefault(name, []).append(value)
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         self.epoch = epoch + 1
-        self.record(logs)
+        self.record({name: float(value) for name, value in logs.items()})
         self.save(self.model)
 
     def _progress(self) -> dict[str, Any]:

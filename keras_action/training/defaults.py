@@ -40,10 +40,10 @@ def with_defaults(recipe: Recipe, device: Device) -> Recipe:
     return recipe.model_copy(update=filled)
 
 
-def with_stages(recipe: Recipe, head: Head, pretrained: bool) -> Recipe:
+def with_stages(recipe: Recipe, head: Head) -> Recipe:
     """VLAD on a pretrained backbone learns in the paper's two stages, and any other model in one."""
     filled: dict[str, Any] = {"head_epochs": 0, "head_learning_rate": _HEAD_RATES[head.pooling]}
-    if head.pooling == "vlad" and pretrained:
+    if head.pooling == "vlad" and recipe.weights != NO_WEIGHTS:
         filled |= {"head_epochs": _VLAD_HEAD_EPOCHS, "trained_stages": 1}
     recipe = recipe.model_copy(update={name: value for name, value in filled.items() if getattr(recipe, name) is None})
     if not recipe.epochs and not recipe.head_epochs:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 import keras
 
+from keras_action.models.classifier import stream_of
 from keras_action.training.recipe import Recipe
 from keras_action.weights.assign import named_weights
 
@@ -13,8 +14,8 @@ _FEWEST_CLIPS_FOR_STATISTICS = 16
 _STAGE = re.compile(r"(?:motion_)?(?:stage|conv)(\d)_|stem")
 
 
-def freeze_norms(model: keras.Model, recipe: Recipe) -> None:
-    """A norm that was not loaded has no statistics to keep."""
+def freeze_norms(model: keras.Model, recipe: Recipe, new_to_flow: bool = False) -> None:
+    """A norm that was not loaded has no statistics to keep. `new_to_flow`: the flow stream starts from RGB weights."""
     parts = [layer for layer in model.layers if isinstance(layer, keras.Model)] or [model]
     for part in parts:
         norms = [layer for layer in _depth_first(part) if isinstance(layer, keras.layers.BatchNormalization)]
@@ -22,6 +23,8 @@ def freeze_norms(model: keras.Model, recipe: Recipe) -> None:
         mode = recipe.batch_norm
         if mode == "auto" and recipe.head_epochs:
             mode = "freeze"  # other statistics would move the features away from the centres and the classifier
+        elif mode == "auto" and new_to_flow and stream_of(part.name, model) == "flow":
+            mode = "train"  # the statistics are those of pictures
         elif mode == "auto" and len(loaded) == len(norms) and recipe.weights != "imagenet":
             mode = "freeze_but_first"
         elif mode == "auto":

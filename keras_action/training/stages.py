@@ -6,23 +6,25 @@ from functools import partial
 import keras
 from rich.console import Console
 
+from keras_action.clip_spec import ClipSpec
 from keras_action.data import VideoSet
 from keras_action.data.loader import ClipLoader
 from keras_action.data.py_dataset import ClipDataset
 from keras_action.files import atomic
+from keras_action.models.classifier import STREAM_MODELS
 from keras_action.models.heads import Head
 from keras_action.training.building import plain_copy
 from keras_action.training.centers import fit_centers
 from keras_action.training.checkpoint import Checkpoint
+from keras_action.training.events import clear_log
 from keras_action.training.freezing import freeze_norms, freeze_stages
 from keras_action.training.head_stage import train_head
 from keras_action.training.objective import compile_for
 from keras_action.training.optimizers import build_optimizer
 from keras_action.training.progress import DivergedError, ProgressBar, StopOnNaN, track
 from keras_action.training.recipe import Recipe
+from keras_action.training.run_folder import LAST_GOOD
 from keras_action.weights.pretrained import VLAD_WEIGHTS
-
-LAST_GOOD = "last_good.keras"
 
 
 def fit_stages(
@@ -38,7 +40,7 @@ def fit_stages(
     """`learned` names the pretrained weights. The last epoch is left for the caller to score."""
     loader = videos.loader(model, recipe.batch_size, training=True, seed=recipe.seed, flip=recipe.flip)
     loader.fill_last_batch()
-    freeze_norms(model, recipe)
+    freeze_norms(model, recipe, new_to_flow=not any(_in_flow_stream(name, loader.spec) for name in learned))
     if recipe.trained_stages is not None:
         freeze_stages(model, recipe.trained_stages, learned)
     compile_for(model, loader.spec, build_optimizer(model, recipe, len(loader)))
@@ -47,6 +49,7 @@ def fit_stages(
         checkpoint.restore(model)
         console.out(f"Resuming after epoch {checkpoint.epoch}")
     else:
+        clear_log(checkpoint.path.parent)
         if Head.of(model).pooling == "vlad" and not any(re.search(VLAD_WEIGHTS, name) for name in learned):
             console.out("Fitting VLAD's centres by k-means")
             fit_centers(model, videos, batch_size=recipe.batch_size, seed=recipe.seed)
@@ -69,6 +72,10 @@ def fit_stages(
         ) from error
 
 
+def _in_flow_stream(name: str, spec: ClipSpec) -> bool:
+    return spec.modality == "flow" or name.startswith(STREAM_MODELS["flow"])
+
+
 def _fit_network(
     model: keras.Model,
     recipe: Recipe,
@@ -80,7 +87,12 @@ def _fit_network(
     if checkpoint.epoch == recipe.epochs:
         return
     data, progress = ClipDataset(loader), ProgressBar(console)
-    data.epoch = checkpoint.epoch
+
+    def fix_draws(epoch: int, _: object) -> None:
+        data.epoch = epoch  # the data's own count is off, because Keras also ends an epoch when it builds the model
+        if keras.backend.backend() == "torch":  # its dropout uses the global generator, which no checkpoint holds
+            keras.utils.set_random_seed((recipe.seed + (epoch << 16)) % 2**32)
+
     scored = list(range(recipe.validate_every, recipe.epochs, recipe.validate_every))
     with progress.bar:
         model.fit(
@@ -91,5 +103,5 @@ def _fit_network(
             epochs=recipe.epochs,
             shuffle=False,
             verbose=0,
-            callbacks=[StopOnNaN(), checkpoint, progress],
+            callbacks=[keras.callbacks.LambdaCallback(on_epoch_begin=fix_draws), StopOnNaN(), checkpoint, progress],
         )

@@ -65,7 +65,7 @@ class TestOnOneBackend:
     @pytest.mark.parametrize(
         ("arguments", "words"),
         [
-            ("train nowhere --out run", "nowhere: no such directory"),
+            ("train nowhere --out run", "nowhere: no such file or directory"),
             ("train CLIPS", "Missing option '--out'"),
             ("train CLIPS --out run --model tea", "no model 'tea'"),
             ("train CLIPS --out run --epochs 0", "epochs = 0"),

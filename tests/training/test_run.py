@@ -22,7 +22,12 @@ def test_a_run_saves_the_model_that_it_scores(precision, clips, tmp_path, capsys
     ka.train(train, val, out=tmp_path / "run", precision=precision, **SMALL)
     printed = capsys.readouterr()
     assert printed.out == "" and "epoch 2/2" in printed.err and keras.backend.backend() in printed.err
-    assert sorted(path.name for path in (tmp_path / "run").iterdir()) == ["metrics.json", "model.keras"]
+    assert sorted(path.name for path in (tmp_path / "run").iterdir()) == [
+        "logs",
+        "metrics.json",
+        "model.keras",
+        "report.html",
+    ]
     assert keras.config.dtype_policy().name == "float32"
 
     model = keras.saving.load_model(tmp_path / "run" / "model.keras")
