@@ -70,7 +70,7 @@ class TestOnOneBackend:
             ka.train(clips, out=tmp_path, epochs=3)
         assert str(caught.value).endswith(f"keras-action train {clips} --epochs 3 --weights imagenet --out {tmp_path}")
 
-    @pytest.mark.parametrize("path", sorted((ROOT / "zoo" / "recipes").iterdir()), ids=lambda path: path.stem)
+    @pytest.mark.parametrize("path", sorted((ROOT / "zoo" / "recipes").glob("*.toml")), ids=lambda path: path.stem)
     def test_each_recipe_runs(self, path, tmp_path, real_data):
         recipe = ka.Recipe.from_file(path)
         names = ["a", "b"] if isinstance(recipe.flip, bool) else [name for pair in recipe.flip for name in pair]
@@ -83,10 +83,12 @@ class TestOnOneBackend:
         stand_in = (
             {"tea_resnet50": "res2net50_imagenet"}.get(recipe.model) if recipe.weights == "imagenet" else recipe.model
         )
+        stand_in = None if recipe.model.startswith("actionvlad") else stand_in
         weights = tmp_path / "weights.safetensors" if stand_in else None
         if stand_in:
             safetensors.numpy.save_file(checkpoint(stand_in), weights)
         small = {"size": 32, "segments": 2, "batch_size": len(names), "epochs": 3}
+        small |= {"num_clusters": 2} if recipe.head_epochs else {}
         metrics = ka.train(tmp_path / "data", out=tmp_path / "run", recipe=path, weights=weights, **small).metrics
         assert metrics["recipe"]["optimizer"] == recipe.optimizer
         assert np.isfinite(metrics["history"]["loss"]).all() and len(metrics["history"]["loss"]) == 3
