@@ -103,6 +103,23 @@ def test_no_more_stays_in_float_than_the_logits_need(needed, chosen):
 
 
 @pytest.mark.any_backend
+def test_the_head_and_the_gates_stay_in_float():
+    nodes = [
+        ("scaled", "Mul", []),
+        ("stem", "Conv", ["scaled"]),
+        ("squeeze", "Conv", ["stem"]),
+        ("gate", "Sigmoid", ["squeeze"]),
+        ("gated", "Mul", ["stem", "gate"]),
+        ("last", "Conv", ["gated"]),
+        ("classifier", "MatMul", ["last"]),
+        ("scores", "Sigmoid", ["classifier"]),
+    ]
+    always = {"scaled", "squeeze", "gate", "classifier", "scores"}
+    assert set(int8.Plan([], 0).kept_in_float(nodes)) == always
+    assert set(int8.Plan([], 0.5).kept_in_float(nodes)) == always | {"stem"}
+
+
+@pytest.mark.any_backend
 def test_multi_label_answers_are_sets_of_classes():
     expected, logits = np.array([[2, 1, -1], [2, 1, -1]]), np.array([[1, 2, -3], [2, -1, -1]])
     assert [int8.count_same(logits[[n]], expected[[n]], True) for n in (0, 1)] == [1, 0]

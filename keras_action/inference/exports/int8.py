@@ -13,6 +13,11 @@ _FLOAT_DEPTHS = (0.0, 0.55, 0.8)
 _MOST_NOISE = 0.05
 _CLIPS_TO_CHOOSE_ON = 40
 
+Node = tuple[str, str, Sequence[str]]  # its name, its type, and the names of the nodes that feed it
+# As ONNX, OpenVINO and LiteRT name them.
+_CONVOLUTIONS = {"Conv", "Convolution", "GroupConvolution", "CONV_2D", "DEPTHWISE_CONV_2D"}
+_SIGMOIDS = {"Sigmoid", "LOGISTIC"}
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -21,22 +26,30 @@ class Plan:
     clips: Sequence[Batch]
     float_depth: float
 
-    def kept_in_float(self, nodes: Iterable[tuple[str, bool, Sequence[str]]]) -> list[str]:
-        """Of (name, whether it convolves, names of the nodes that feed it), given with inputs first.
+    def kept_in_float(self, nodes: Iterable[Node]) -> list[str]:
+        """The names of the early nodes, the head's and the gates', from a graph's nodes with inputs first.
 
-        Whatever leads to no convolution is kept too. It costs little, and ActionVLAD's assignment logits
-        reach thousands, which 256 levels cannot tell apart.
+        The head leads to no convolution: ActionVLAD's assignment logits reach thousands there. A gate ends
+        in a sigmoid, and takes small differences of large numbers. Both cost little.
         """
         nodes = list(nodes)
         depths: dict[str, int] = {}
-        for name, convolves, sources in nodes:
-            depths[name] = convolves + max((depths.get(source, 0) for source in sources), default=0)
-        backbone = {name for name, convolves, _ in nodes if convolves}
-        for name, _, sources in reversed(nodes):
-            if name in backbone:
-                backbone.update(sources)
+        for name, kind, sources in nodes:
+            depths[name] = (kind in _CONVOLUTIONS) + max((depths.get(source, 0) for source in sources), default=0)
+        backbone = _feeding(nodes, {name for name, kind, _ in nodes if kind in _CONVOLUTIONS})
+        gate_ends = backbone & {name for name, kind, _ in nodes if kind in _SIGMOIDS}
+        ungated = _feeding([node for node in nodes if node[0] not in gate_ends], depths.keys() - backbone) - gate_ends
         last_float = self.float_depth * max(depths.values())
-        return [name for name, depth in depths.items() if name not in backbone or depth < last_float]
+        return [name for name in depths if name not in backbone or name not in ungated or depths[name] <= last_float]
+
+
+def _feeding(nodes: Sequence[Node], targets: set[str]) -> set[str]:
+    """`targets`, and all that leads to them."""
+    found = set(targets)
+    for name, _, sources in reversed(nodes):
+        if name in found:
+            found.update(sources)
+    return found
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,7 @@ from ai_edge_litert.interpreter import Interpreter
 from keras_action.backend import usable_cores
 from keras_action.clip_spec import ClipSpec
 from keras_action.inference.exports.formats import OUTPUT, SAVED_MODEL, SPEC_FILE, Runner, spec_text
-from keras_action.inference.exports.int8 import Plan
-
-# What motion gates are made of. They cost little, and take small differences of large numbers.
-_GATE_OPERATIONS = ["LOGISTIC", "MUL", "SUB", "SUM"]
+from keras_action.inference.exports.int8 import Node, Plan
 
 
 def write(graph: Any, spec: ClipSpec, file: Path, plan: Plan | None = None) -> None:
@@ -37,22 +34,21 @@ def _quantize(converter: Any, plan: Plan) -> bytes:
     converter.representative_dataset = lambda: iter(plan.clips)
     # The debugger is the public way to leave operations out.
     debugger = tf.lite.experimental.QuantizationDebugger(converter=converter)
-    debugger.options.denylisted_ops = _GATE_OPERATIONS
     debugger.options.denylisted_nodes = plan.kept_in_float(_nodes(debugger.calibrated_model))
     return debugger.get_nondebug_quantized_model()
 
 
-def _nodes(flatbuffer: bytes) -> Iterator[tuple[str, bool, list[str]]]:
+def _nodes(flatbuffer: bytes) -> Iterator[Node]:
     """An operation goes by the name of its output."""
     from ai_edge_litert.schema_py_generated import BuiltinOperator, ModelT
 
     model = ModelT.InitFromPackedBuf(flatbuffer)
+    kinds = {code: kind for kind, code in vars(BuiltinOperator).items() if kind.isupper()}
     names = [tensor.name.decode() for tensor in model.subgraphs[0].tensors]
     for operation in model.subgraphs[0].operators:
-        code = model.operatorCodes[operation.opcodeIndex].builtinCode
-        convolves = code in (BuiltinOperator.CONV_2D, BuiltinOperator.DEPTHWISE_CONV_2D)
+        kind = kinds[model.operatorCodes[operation.opcodeIndex].builtinCode]
         for output in operation.outputs:
-            yield names[output], convolves, [names[source] for source in operation.inputs if source >= 0]
+            yield names[output], kind, [names[source] for source in operation.inputs if source >= 0]
 
 
 def embedded_spec(file: Path) -> bytes | None:

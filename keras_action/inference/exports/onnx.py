@@ -54,7 +54,7 @@ def _quantize(model: onnx.ModelProto, plan: Plan, scratch: Path) -> onnx.ModelPr
             return next(self.batches, None)
 
     makers = {tensor: node.name for node in model.graph.node for tensor in node.output}
-    nodes = ((n.name, n.op_type == "Conv", [makers.get(tensor, "") for tensor in n.input]) for n in model.graph.node)
+    nodes = ((n.name, n.op_type, [makers.get(tensor, "") for tensor in n.input]) for n in model.graph.node)
     onnx.save(model, scratch / "float.onnx")
     quantization.quantize_static(
         scratch / "float.onnx",

@@ -17,7 +17,7 @@ _FLOAT32 = {"INFERENCE_PRECISION_HINT": "f32"}
 def write(graph: Any, spec: ClipSpec, file: Path, plan: Plan | None = None) -> None:
     with TemporaryDirectory(dir=file.parent) as scratch:
         Path(scratch, "graph.pb").write_bytes(graph.SerializeToString())
-        model = openvino.Core().read_model(Path(scratch, "graph.pb"))
+        model = openvino.convert_model(Path(scratch, "graph.pb"), share_weights=False)
     for name in spec.input_shapes:
         model.input(f"{name}:0").get_tensor().set_names({name})
     model.output(0).get_tensor().set_names({OUTPUT})
@@ -29,7 +29,7 @@ def _quantize(model: openvino.Model, plan: Plan) -> openvino.Model:
 
     nncf.disable_logging()
     kept = plan.kept_in_float(
-        (op.friendly_name, "Convolution" in op.get_type_name(), [x.get_node().friendly_name for x in op.input_values()])
+        (op.friendly_name, op.get_type_name(), [x.get_node().friendly_name for x in op.input_values()])
         for op in model.get_ordered_ops()
     )
     return nncf.quantize(
