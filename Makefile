@@ -4,7 +4,9 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 # PyTorch's idle threads spin, which would starve the other backend's tests.
 # TensorFlow gets the kernels of `keras-action train`; the README's test runs without them.
-PYTEST := OMP_NUM_THREADS=1 TF_ENABLE_ONEDNN_OPTS=1 $(BIN)/pytest -q -p no:cacheprovider
+# JAX would spend far longer optimising these small models than running them.
+PYTEST := OMP_NUM_THREADS=1 TF_ENABLE_ONEDNN_OPTS=1 XLA_FLAGS=--xla_backend_optimization_level=0 \
+	$(BIN)/pytest -q -p no:cacheprovider
 
 .PHONY: demo test test-tensorflow test-jax test-torch lint
 
