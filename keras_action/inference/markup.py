@@ -2,8 +2,12 @@
 
 import base64
 import html
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
+
+# Controls, line breaks, surrogates, and the overrides that would reverse the text around a name.
+_UNSHOWABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 class Html(str):
@@ -12,7 +16,7 @@ class Html(str):
 
 def plain(value: object) -> str:
     """On one line, with control characters and a file name's stray bytes spelled out."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(value))
+    return _UNSHOWABLE.sub(lambda found: ascii(found[0])[1:-1], str(value))
 
 
 def tag(name: str, *children: Any, **attributes: Any) -> Html:

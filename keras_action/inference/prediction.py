@@ -10,7 +10,7 @@ from keras_action.files import PathLike
 from keras_action.inference.answer import Prediction
 from keras_action.inference.classifier import Classifier, open_classifier
 from keras_action.inference.probabilities import Ranking, judge, ranked, require_top_k
-from keras_action.inference.windows.recording import open_source, windows_of
+from keras_action.inference.windows.recording import judge_windows, open_source
 from keras_action.inference.windows.sliding import Windows, is_long, warn_if_guessed
 from keras_action.inference.windows.timeline import summarize
 
@@ -81,6 +81,5 @@ def _predict(
     windows = Windows.of(spec, window, stride)
     if window is None:
         warn_if_guessed(spec, windows)
-    judged = ((span, judge(classifier, part)) for span, part in windows_of(video, spec, windows, fps))
-    row, segments = summarize(judged, spec)
+    row, segments = summarize(judge_windows(classifier, video, windows, fps), spec)
     return Prediction(ranked(row, spec, top_k), segments, windows, path)

@@ -1,11 +1,14 @@
 """Asking a trained model about clips of another size."""
 
+import os
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from keras_action.clip_spec import ClipSpec
 from keras_action.errors import UsageError
 from keras_action.inference.classifier import Classifier, open_classifier, open_model
+from keras_action.inference.exports.formats import format_at
 
 MAX_SIZE = 2048
 
@@ -14,14 +17,15 @@ def open_at_size(model: Any, size: int) -> Classifier:
     """The model on crops whose shorter side is `size`, with the same share of the frame in view."""
     if not 1 <= size <= MAX_SIZE:
         raise UsageError(f"the size must be from 1 to {MAX_SIZE}, not {size}")
-    opened = open_model_or_export(model)
+    exported = isinstance(model, str | os.PathLike) and format_at(Path(model))
+    opened = open_classifier(model) if exported else open_model(model)
     classifier = open_classifier(opened)
     own = min(classifier.spec.crop)
     if size == own:
         return classifier
     if isinstance(opened, Classifier):
         raise UsageError(
-            f"{'the model' if model is opened else model}: an export takes only size {own}; "
+            f"{model if exported else 'the model'}: an export takes only size {own}; "
             "leave the size out, or give the .keras file or the run that it was made from"
         )
     from keras_action.models.graph import Graph
@@ -38,14 +42,6 @@ def open_at_size(model: Any, size: int) -> Classifier:
         ) from error
     run = graph.compiled([graph.output])
     return Classifier(spec, lambda batch: run(batch)[0])
-
-
-def open_model_or_export(model: Any) -> Any:
-    """A Keras model if `model` can be one, or else a `Classifier`."""
-    try:
-        return open_model(model)
-    except UsageError:
-        return open_classifier(model)  # an export, or else the error again
 
 
 def uncropped(spec: ClipSpec) -> ClipSpec:

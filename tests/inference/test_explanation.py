@@ -10,7 +10,6 @@ import keras_action as ka
 from keras_action.data.clips import load_clip
 from keras_action.data.video import VideoArray
 from keras_action.demo.footage import DIRECTIONS, moving_ball, write_video
-from keras_action.inference.classifier import open_classifier
 from keras_action.models.classifier import video_model
 from keras_action.models.heads import Head
 from tests.ball import assert_peaks_follow_the_ball
@@ -143,7 +142,6 @@ class TestOnOneBackend:
         for model, options, words in [
             (small(), {"label": "cc"}, "no class 'cc'; the nearest are 'c'"),
             (small(), {"layer": "logits"}, "no layer 'logits' that gives feature maps; try one of preprocessing, conv"),
-            (open_classifier(small()), {}, "an export has no gradients"),
         ]:
             with pytest.raises(ka.UsageError, match=words):
                 ka.explain(model, VIDEO, **options)

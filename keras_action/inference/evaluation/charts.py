@@ -8,13 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm, to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from sklearn.metrics import precision_recall_curve
 
 from keras_action.inference.evaluation.outcome import History, Outcome
 from keras_action.pictures import Picture
 
 CLASS_COLOURS = [to_hex(colour) for colour in color_sequences["tab10"]]
-_DPI = 150
+_DPI, _MOST_POINTS = 150, 1000
 
 
 def training_curves(history: History) -> Picture:
@@ -84,12 +83,15 @@ def confusion_image(counts: np.ndarray) -> Picture:
 
 
 def _precision_and_recall(axes: Axes, truth: np.ndarray, scores: np.ndarray, colour: str) -> None:
-    precision, recall, _ = precision_recall_curve(truth, scores.astype("float32"), drop_intermediate=True)
-    axes.step(recall, precision, where="post", color=colour)
+    positives = np.sort(scores[truth])
+    thresholds = np.unique(positives[:: len(positives) // _MOST_POINTS + 1])[::-1]
+    hits = _at_least(positives, thresholds)
+    precision = hits / _at_least(scores, thresholds)
+    axes.step([0, *hits / len(positives)], [precision[0], *precision], color=colour)
 
 
 def _at_least(values: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-    return np.histogram(values, np.append(thresholds, np.inf))[0][::-1].cumsum()[::-1]
+    return values.size - np.sort(values, axis=None).searchsorted(thresholds)
 
 
 def _two_panels() -> tuple[Figure, list[Axes]]:

@@ -14,7 +14,7 @@ from keras_action.data.video import VideoInfo, covering_size
 from keras_action.inference.evaluation.outcome import Outcome
 from keras_action.inference.markup import Html, data_url, tag
 
-_MOST_STRIPS, _MOST_FRAMES, _SHORT_SIDE, _MOST_NAMES = 12, 8, 128, 6
+_MOST_STRIPS, _MOST_FRAMES, _IN_A_PIECE, _SHORT_SIDE, _MOST_NAMES = 12, 8, 4, 128, 6
 
 
 def mistakes_section(outcome: Outcome) -> Iterator[Html]:
@@ -33,7 +33,8 @@ def mistakes_section(outcome: Outcome) -> Iterator[Html]:
     strips = map_on_threads(lambda video: _strip(video, outcome.spec), videos)
     for place, video, strip in zip(shown, videos, strips, strict=True):
         caption = tag("figcaption", *_verdict(outcome, place), tag("small", video))
-        yield tag("figure", caption, tag("img", src=data_url(strip, "image/jpeg"), alt="Frames of the video"))
+        images = (tag("img", src=data_url(piece, "image/jpeg"), alt="Frames of the video") for piece in strip)
+        yield tag("figure", caption, tag("div", *images, class_="strip"))
 
 
 def _varied(outcome: Outcome, wrong: list[int]) -> list[int]:
@@ -58,12 +59,15 @@ def _verdict(outcome: Outcome, place: int) -> list[str]:
     return ["Labelled ", named(truth), ", predicted ", named(predicted)]
 
 
-def _strip(video: Video, spec: ClipSpec) -> bytes:
+def _strip(video: Video, spec: ClipSpec) -> list[bytes]:
+    """JPEGs of a few frames each, so that a wide strip can wrap."""
+
     def choose(info: VideoInfo) -> np.ndarray:
         numbers = segment_frames(spec, info, spec.streams[0])
         return numbers[np.linspace(0, len(numbers) - 1, min(len(numbers), _MOST_FRAMES)).round().astype(int)]
 
     source = video.open()
     frames = source.read(choose, covering_size(source.info, (_SHORT_SIDE, _SHORT_SIDE)))
-    strip = np.hstack(list(np.pad(frames, ((0, 0), (0, 0), (0, 3), (0, 0)), constant_values=255)))
-    return cv2.imencode(".jpg", strip[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 85))[1].tobytes()
+    bgr = list(np.pad(frames[..., ::-1], ((0, 0), (0, 0), (0, 3), (0, 0)), constant_values=255))
+    pieces = (np.hstack(bgr[first : first + _IN_A_PIECE]) for first in range(0, len(bgr), _IN_A_PIECE))
+    return [cv2.imencode(".jpg", piece, (cv2.IMWRITE_JPEG_QUALITY, 85))[1].tobytes() for piece in pieces]

@@ -28,6 +28,7 @@ STYLE = """
 .ka-report .key { display: inline-block; margin-right: 18px }
 .ka-report .key i { display: inline-block; width: 18px; height: 4px; margin: 0 6px 3px 0 }
 .ka-report figure { margin: 0 0 18px; break-inside: avoid }
+.ka-report .strip { display: flex; flex-wrap: wrap; align-items: start; row-gap: 3px }
 .ka-report figcaption { margin-bottom: 4px }
 .ka-report figcaption small { display: block; color: #505a6b }
 """

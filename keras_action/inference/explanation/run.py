@@ -9,12 +9,11 @@ from keras_action.data.clips import load_batch_of_one
 from keras_action.data.label_files import name_matcher
 from keras_action.data.video import excerpt
 from keras_action.errors import UsageError
-from keras_action.inference.classifier import Classifier
+from keras_action.inference.classifier import Classifier, open_model
 from keras_action.inference.explanation.grad_cam import GradCam
 from keras_action.inference.explanation.result import Explanation
-from keras_action.inference.probabilities import judge, names_of
-from keras_action.inference.resizing import open_model_or_export
-from keras_action.inference.windows.recording import open_source, windows_of
+from keras_action.inference.probabilities import names_of
+from keras_action.inference.windows.recording import judge_windows, open_source
 from keras_action.inference.windows.sliding import Span, Windows, is_long, warn_if_guessed
 from keras_action.inference.windows.timeline import summarize
 from keras_action.models.graph import Graph
@@ -44,10 +43,7 @@ def explain(
         layer: The name of a layer that gives feature maps. By default the last whose maps are 3×3 or finer.
         fps: The frame rate of an array. By default, the model's own.
     """
-    given, model = model, open_model_or_export(model)
-    if isinstance(model, Classifier):
-        name = "the model" if given is model else given
-        raise UsageError(f"{name}: an export has no gradients; give the .keras file or the run that it was made from")
+    model = open_model(model)
     spec = ClipSpec.of(model)
     graph = Graph(model, spec)
     cam, names = GradCam(graph, layer), names_of(spec, graph.output.shape[-1])
@@ -76,6 +72,6 @@ def _best_window(classifier: Classifier, video: Any, number: int | None, fps: fl
     """The class, which by default is what `predict` puts first, and the window where it is likeliest."""
     spec = classifier.spec
     warn_if_guessed(spec, windows := Windows.of(spec, None, None))
-    judged = [(span, judge(classifier, part)) for span, part in windows_of(video, spec, windows, fps)]
+    judged = list(judge_windows(classifier, video, windows, fps))
     chosen = int(summarize(judged, spec)[0].argmax()) if number is None else number
     return chosen, max(judged, key=lambda window: window[1][chosen])[0]

@@ -2,14 +2,18 @@
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
 from keras_action.clip_spec import ClipSpec
+from keras_action.data.clips import load_batch_of_one
 from keras_action.data.video import FrameSource, VideoArray, excerpt, stream_frames, video_file
+from keras_action.inference.classifier import Classifier
+from keras_action.inference.probabilities import probabilities
 from keras_action.inference.windows.buffer import Window, WindowBuffer
-from keras_action.inference.windows.sliding import Slider, Windows
+from keras_action.inference.windows.sliding import Slider, Span, Windows
 
 _LONGEST_HELD = 20.0  # seconds; a longer window's frames are sought, and not held in memory
 
@@ -23,7 +27,20 @@ def open_source(video: Any, spec: ClipSpec, fps: float | None) -> FrameSource:
     )
 
 
-def windows_of(video: Any, spec: ClipSpec, windows: Windows, fps: float | None) -> Iterator[Window]:
+def judge_windows(
+    classifier: Classifier, video: Any, windows: Windows, fps: float | None
+) -> Iterator[tuple[Span, np.ndarray]]:
+    """Each window's probabilities. A thread decodes the next one while the model works."""
+    spec = classifier.spec
+    batches = ((span, load_batch_of_one(part, spec)) for span, part in _windows_of(video, spec, windows, fps))
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, batches, None)
+        while ready := coming.result():
+            coming = pool.submit(next, batches, None)
+            yield ready[0], probabilities(classifier.logits(ready[1]), spec)[0]
+
+
+def _windows_of(video: Any, spec: ClipSpec, windows: Windows, fps: float | None) -> Iterator[Window]:
     """The last window ends with the video."""
     if isinstance(video, str | os.PathLike) and windows.length <= _LONGEST_HELD:
         buffer = WindowBuffer(spec, windows)
