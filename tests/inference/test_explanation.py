@@ -55,8 +55,9 @@ def test_it_equals_the_class_activation_map(softmax):
 @pytest.mark.parametrize("tokens", [False, True])
 def test_it_looks_inside_an_image_model(tokens):
     conv = keras.layers.Conv2D(8, 4, 4)
-    ending = keras.layers.Reshape((16, 8)) if tokens else keras.layers.GlobalAveragePooling2D()
-    image_model = keras.Sequential([keras.Input((14, 14, 3)), keras.layers.ZeroPadding2D(1), conv, ending])
+    pooled = [keras.layers.ZeroPadding2D(1), keras.layers.GlobalAveragePooling2D()]  # a padded map is misaligned
+    ending = [keras.layers.Reshape((16, 8))] if tokens else pooled
+    image_model = keras.Sequential([keras.Input((14, 14, 3)), keras.layers.ZeroPadding2D(1), conv, *ending])
     model = ka.zoo.from_image_model(image_model, preprocessing="tf", classes=NAMES, num_segments=3)
     probe = keras.Model(image_model.inputs[0], conv.output)
     features = probe.predict_on_batch(VIDEO[1::2, 1:-1, 1:-1] / 127.5 - 1)

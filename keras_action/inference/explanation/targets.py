@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+from keras.layers import ZeroPadding2D
+
 from keras_action.clip_spec import INPUT_NAMES, Modality
 from keras_action.errors import UsageError
 from keras_action.models.graph import Graph, Step
@@ -22,7 +24,8 @@ def find_targets(graph: Graph, layer: str | None) -> list[Target]:
     """The named layer in each stream that has it, or else each stream's last map that is fine enough."""
     targets: dict[int, Target] = {}
     for stream in graph.spec.streams:
-        maps = list(filter(grid, graph.bottlenecks(INPUT_NAMES[stream])))
+        steps = graph.bottlenecks(INPUT_NAMES[stream])
+        maps = [step for step in steps if grid(step) and not isinstance(step.operation, ZeroPadding2D)]
         if layer is None:
             found = [step for step in maps if min(grid(step) or ()) >= _LEAST_SIDE] or maps[:1]
         else:
