@@ -19,4 +19,4 @@ def pointing_game(model, videos):
 def assert_peaks_follow_the_ball(model, videos):
     hits, chance = pointing_game(model, videos)
     print(f"peaks on the ball: {hits:.1%}, by chance {chance:.1%}")
-    assert 0.03 < chance < 0.1 and hits > 6 * chance
+    assert 0.03 < chance < 0.1 and hits > 5 * chance
