@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from keras_action.cli.console import libraries_silenced, load_keras, printable
+from keras_action.cli.console import libraries_silenced, load_keras, printable, tell
 
 
 def convert(
@@ -42,6 +42,8 @@ def export(
     load_keras()
     from keras_action.inference.exporting import export
 
+    if int8 and sys.stderr.isatty():
+        tell(f"Calibrating on {int8}, which can take minutes")
     with libraries_silenced():
         difference = export(model, out, format, int8)
     if agreement := difference.agreement:

@@ -1,5 +1,6 @@
 """Exports that are run and compared with their model before they count as written."""
 
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ import numpy as np
 
 from keras_action.clip_spec import ClipSpec
 from keras_action.data.video_set import VideoSet
-from keras_action.errors import ExportError, KerasActionError
+from keras_action.errors import ExportError, KerasActionError, UsageError
 from keras_action.files import PathLike, atomic
 from keras_action.inference.classifier import open_model
 from keras_action.inference.exports import formats
@@ -52,7 +53,7 @@ def export(model: Any, out: PathLike, format: str | None = None, int8: VideoSet 
     refuse_to_destroy(out, one_file)
     target.module(out, to_write=True)
     videos = None if int8 is None else calibration_videos(int8)
-    model = open_model(model)
+    model = _open_exportable(model)
     spec = ClipSpec.of(model)
 
     with atomic(out) as draft, TemporaryDirectory(dir=draft.parent) as folder:
@@ -67,6 +68,22 @@ def export(model: Any, out: PathLike, format: str | None = None, int8: VideoSet 
             del in_float  # runtimes keep their files open, and Windows cannot move those
         refuse_to_destroy(out, one_file)  # minutes may have passed
     return difference
+
+
+def _open_exportable(source: Any) -> Any:
+    import keras
+
+    named = isinstance(source, str | os.PathLike)
+    is_localizer = named and any(Path(source, folder, "localizer.json").is_file() for folder in ("", "localizer"))
+    model = None if is_localizer else open_model(source)
+    if not isinstance(model, keras.Model) or not any(hasattr(layer, "clip_spec") for layer in model._flatten_layers()):
+        raise UsageError(
+            f"{source if named else type(source).__name__}: only a Keras model of clips can be exported, from "
+            "keras_action.zoo or starting with ClipPreprocessing; a localizer runs with `keras-action localize predict`"
+        )
+    if len(getattr(model, "outputs", [None])) > 1:
+        raise UsageError(f"model {model.name!r} has {len(model.outputs)} outputs; export one that gives only logits")
+    return model
 
 
 @contextmanager
@@ -100,7 +117,7 @@ class _Writer:
                 raise ExportError("the weights exceed 2 GB; export a saved_model, on TensorFlow or JAX")
             # Only TensorFlow runs 16-bit graphs everywhere.
             return trace(self.model, scratch, float32=self.format is not SAVED_MODEL)
-        except ExportError:
+        except Exception:  # too large, with a layer that the second process lacks, or with state such as a table
             if self.format is SAVED_MODEL and backend in ("tensorflow", "jax"):
                 return None
             raise

@@ -1,3 +1,4 @@
+import ast
 import shutil
 
 import keras
@@ -59,6 +60,37 @@ def test_a_mixed_precision_model_exports_and_stays_as_it_was(format, tmp_path):
     model = small_model()
     assert 0 <= ka.export(model, tmp_path / "served", format) < 0.05
     assert model.layers[1].compute_dtype == "bfloat16"
+
+
+@on_tensorflow
+def test_a_saved_model_runs_in_a_session_as_tensorflow_serving_runs_it(tmp_path):
+    import tensorflow as tf
+
+    model, clips = small_model(), np.random.default_rng(0).integers(256, size=(3, 2, 16, 16, 3), dtype="uint8")
+    ka.export(model, tmp_path / "actions" / "1")
+    with tf.compat.v1.Session(graph=tf.Graph()) as session:
+        loaded = tf.compat.v1.saved_model.load(session, ["serve"], str(tmp_path / "actions" / "1"))
+        signature = loaded.signature_def["serving_default"]
+        logits = session.run(signature.outputs["logits"].name, {signature.inputs["clips"].name: clips})
+    assert_close(logits, model.predict_on_batch(clips))
+
+
+@pytest.mark.any_backend
+def test_what_takes_no_clips_is_refused(tmp_path):
+    (tmp_path / "run" / "localizer").mkdir(parents=True)
+    (tmp_path / "run" / "localizer" / "localizer.json").write_text("{}")
+    on_features = keras.Sequential([keras.Input((None, 8)), keras.layers.Dense(2)])
+    for model in (tmp_path / "run", tmp_path / "run" / "localizer", on_features):
+        with pytest.raises(ka.UsageError, match=r"only a Keras model of clips can be exported.*localize predict"):
+            ka.export(model, tmp_path / "served")
+
+
+@on_tensorflow
+@pytest.mark.parametrize("format", ["saved_model", "onnx", "openvino"])
+def test_a_recurrent_head(format, tmp_path):
+    recurrent = keras.layers.GRU(4, return_sequences=True)
+    model = small_model(keras.layers.Reshape((2, -1)), recurrent, keras.layers.Reshape((2, 1, 1, 4)))
+    assert ka.export(model, tmp_path / "served", format) < 1e-4
 
 
 @on_tensorflow
@@ -164,13 +196,15 @@ def test_a_missing_extra_is_named(name, extra, monkeypatch, tmp_path):
 def test_the_command_loads_no_framework_and_leaves_no_trace(name, clips, tmp_path):
     """Both kinds of telemetry begin by writing an identifier under the home directory."""
     code = """import sys, keras_action_launcher
-from keras_action.cli.console import open_quietly
-from keras_action.inference.prediction import predict
-print(predict(open_quietly(sys.argv[1]), sys.argv[2])[0][0])
-print(*sorted({"keras", "tensorflow", "jax", "torch", "matplotlib", "sklearn", "nncf"} & set(sys.modules)))
+try:
+    keras_action_launcher.main()
+finally:
+    print(sorted({"keras", "tensorflow", "jax", "torch", "matplotlib", "sklearn", "nncf"} & set(sys.modules)))
 """
     (home := tmp_path / "home").mkdir()
     unset = dict.fromkeys(["CI", "XDG_CACHE_HOME", "ORT_DISABLE_TELEMETRY", "OPENVINO_TELEMETRY_OPTOUT"])
-    label, loaded = python(code, STORED / name, clips / "up" / "000.mp4", HOME=str(home), **unset).splitlines()
-    assert label in ("down", "left", "right", "up") and not loaded
+    out = python(code, "predict", STORED / name, clips / "up" / "000.mp4", HOME=str(home), **unset)
+    assert "left" in out and out.splitlines()[-1] == "[]"
+    out = python(code, "evaluate", STORED / name, clips, "--out", tmp_path / "report", MPLCONFIGDIR=str(tmp_path))
+    assert not {"keras", "tensorflow", "jax", "torch"} & set(ast.literal_eval(out.splitlines()[-1]))
     assert not list(home.iterdir())
