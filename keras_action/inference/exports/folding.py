@@ -33,7 +33,9 @@ def _grappler(graph: Any, *passes: str) -> Any:
     config = tf.compat.v1.ConfigProto()
     config.graph_options.rewrite_options.optimizers.extend(passes)
     config.graph_options.rewrite_options.min_graph_nodes = -1
-    return OptimizeGraph(config, meta)
+    optimized = OptimizeGraph(config, meta)
+    optimized.library.CopyFrom(graph.library)  # this process knows a loop's body by name, and refuses a changed one
+    return optimized
 
 
 class _Editor:
