@@ -9,6 +9,8 @@ from keras_action.layers.motion_fusion import MotionFusion
 from keras_action.layers.mta import MTA
 from keras_action.layers.per_frame import PerFrame
 from keras_action.layers.short_term_tdm import ShortTermTDM
+from keras_action.layers.subspace_head import SubspaceHead
+from keras_action.layers.subspace_loss import SubspaceLoss  # noqa: F401 (registers it)
 from keras_action.layers.tdm import TDM
 from keras_action.layers.temporal_conv import TemporalConv
 from keras_action.layers.temporal_shift import TemporalShift
@@ -24,6 +26,7 @@ __all__ = [
     "MotionFusion",
     "PerFrame",
     "ShortTermTDM",
+    "SubspaceHead",
     "TemporalConv",
     "TemporalShift",
 ]

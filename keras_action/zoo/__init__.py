@@ -1,4 +1,4 @@
-"""The named models. Each builder takes the arguments of `Architecture.__call__`."""
+"""The named models. Each builder in `MODELS` takes the arguments of `Architecture.__call__`."""
 
 from keras_action.zoo.architecture import Architecture
 from keras_action.zoo.catalogue import (
@@ -21,6 +21,7 @@ from keras_action.zoo.catalogue import (
 )
 from keras_action.zoo.fusion import late_fusion
 from keras_action.zoo.image_backbone import from_image_model
+from keras_action.zoo.subspace import subspace_localizer
 
 __all__ = [
     "MODELS",
@@ -33,6 +34,7 @@ __all__ = [
     "late_fusion",
     "me_resnet18",
     "me_resnet50",
+    "subspace_localizer",
     "tdn_resnet18",
     "tdn_resnet50",
     "tdn_resnet101",

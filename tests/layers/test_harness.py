@@ -32,6 +32,7 @@ CASES = [
     _case(layers.TemporalShift, shift_div=4),
     _case(layers.ConvNorm, filters=8, kernel_size=3, strides=2, relu=True, use_bias=True),
     _case(layers.FrameMaxPool),
+    _case(layers.SubspaceHead, shape=(10, 1, 1, 16), classes=3, width=4),
     _case(layers.MotionFusion, inputs=2, rgb_weight=0.75),
     _case(layers.PerFrame, lambda: keras.layers.Conv2D(4, 3)),
     _case(layers.ClipPreprocessing, lambda: ka.ClipSpec(class_names=("a", "b")), shape=(10, 9, 12, 3), bgr=True),
@@ -43,7 +44,11 @@ def _model(case, shape=None):
     _, make, case_shape, inputs = case
     clips = keras.Input(shape or case_shape)
     x = layers.ConvNorm(case_shape[-1], normalize=False, name="first")(clips)
-    model = keras.Model(clips, make()(x if inputs == 1 else [x] * inputs))
+    layer = make()
+    if isinstance(layer, layers.SubspaceHead):  # it takes a vector for each snippet, and gives a dict
+        model = keras.Model(clips, keras.ops.concatenate(keras.tree.flatten(layer(keras.ops.mean(x, (2, 3)))), -1))
+    else:
+        model = keras.Model(clips, layer(x if inputs == 1 else [x] * inputs))
     randomize(model)
     return model
 
