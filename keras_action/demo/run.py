@@ -23,9 +23,13 @@ class DemoResult:
     export: Path | None
 
 
-def run_demo(out: Path, model: str, epochs: int, seed: int) -> DemoResult:
+def require_empty(out: Path) -> None:
     if out.exists() and any(out.iterdir()):
         raise UsageError(f"{out} is not empty; choose a new directory for the demo")
+
+
+def run_demo(out: Path, model: str, epochs: int | None, seed: int) -> DemoResult:
+    require_empty(out)
     rng = np.random.default_rng(seed)
     write_dataset(out / "train", 64, rng)
     write_dataset(out / "val", 25, rng)
