@@ -60,7 +60,7 @@ def measure_memory(minutes: float) -> None:
             sys.exit("the extraction failed")
         times = np.load(next(out.glob("*.npy")))["times"]
     print(
-        f"{minutes:g} minutes: {len(times)} snippets up to {times[-1, 1]:.0f} s, peak {usage.ru_maxrss / 1024:.0f} MiB, "
+        f"{minutes:g} minutes: {len(times)} snippets to {times[-1, 1]:.0f} s, peak {usage.ru_maxrss / 1024:.0f} MiB, "
         f"{usage.ru_utime + usage.ru_stime:.0f} s of processor time",
         flush=True,
     )

@@ -93,7 +93,8 @@ def _segment(entry: Any) -> Segment:
     if isinstance(entry, tuple):
         return Segment(str(entry[0]), *map(float, entry[1:]))
     start, end = entry["segment"]
-    return Segment(str(entry["label"]).strip(), float(start), float(end), float(entry.get("score", 1)))
+    label = "" if entry["label"] is None else str(entry["label"]).strip()
+    return Segment(label, float(start), float(end), float(entry.get("score", 1)))
 
 
 def _from_table(path: Path) -> Annotations:

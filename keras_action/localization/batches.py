@@ -9,7 +9,7 @@ import numpy as np
 from keras_action.errors import UsageError
 from keras_action.localization.features import Features
 
-_SHORTEST = 32
+_SHORTEST, _LONG = 32, 4096
 
 
 def bucket(length: int) -> int:
@@ -34,7 +34,7 @@ class FeatureBatches(keras.utils.PyDataset):
         videos: Each video's features. A sequence that reads them on demand keeps memory small.
         labels: Each video's class names: several, one or none.
         class_names: The model's classes.
-        batch_size: Videos in a batch.
+        batch_size: Videos in a batch. Past 4096 snippets there are fewer, so that memory stays bounded.
         seed: Fixes the order.
     """
 
@@ -62,18 +62,22 @@ class FeatureBatches(keras.utils.PyDataset):
         return len(self._plan)
 
     def __getitem__(self, number: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
-        _, chosen = self._plan[number]
-        labels = np.pad(self._labels[chosen], ((0, self._batch_size - len(chosen)), (0, 0)))
-        return padded([self._videos[video] for video in chosen], self._batch_size), labels
+        length, chosen = self._plan[number]
+        labels = np.pad(self._labels[chosen], ((0, self._rows(length) - len(chosen)), (0, 0)))
+        return padded([self._videos[video] for video in chosen], len(labels)), labels
 
     def on_epoch_end(self) -> None:
         plan = [
             (length, chosen)
             for length, members in self._buckets.items()
-            for chosen in np.array_split(self._rng.permutation(members), -(-len(members) // self._batch_size))
+            for chosen in np.array_split(self._rng.permutation(members), -(-len(members) // self._rows(length)))
         ]
         plan = [plan[number] for number in self._rng.permutation(len(plan))]
         # TensorFlow fixes every size on which the first two batches agree.
-        other = next((number for number, (length, _) in enumerate(plan) if length != plan[0][0]), 0)
-        plan.insert(1, plan.pop(other))
+        first = plan[0][0]
+        unlike = [(length != first) + (self._rows(length) != self._rows(first)) for length, _ in plan]
+        plan.insert(1, plan.pop(int(np.argmax(unlike))))
         self._plan = plan
+
+    def _rows(self, length: int) -> int:
+        return max(self._batch_size * min(_LONG, length) // length, 1)

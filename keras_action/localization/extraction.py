@@ -67,8 +67,10 @@ def extract(
 def open_folder(path: Path, recipe: LocalizerRecipe, extractor: Extractor | None) -> FeatureFolder:
     """The folder for the extractor that was asked for or, if none was, for its own or the default one."""
     settings = recipe.model, recipe.flow_model, recipe.segments, recipe.size, recipe.snippet_seconds
-    if extractor is None and has_extractor(path) and not any(settings):
-        return FeatureFolder(path)
+    if extractor is None and has_extractor(path) and not any(settings[:-1]):
+        folder = FeatureFolder(path)
+        if recipe.snippet_seconds in (None, folder.snippet_seconds):
+            return folder
     if extractor is None and recipe.model and not any(settings[1:]):  # another folder's, or a localizer's
         holder = next(filter(has_extractor, (Path(recipe.model), Path(recipe.model, RUN_FOLDER))), None)
         extractor = Extractor.load(holder / FOLDER) if holder else None

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -43,7 +43,7 @@ class FeatureFolder:
         """The folder, made if need be. One that holds another model's features is refused."""
         path = Path(path)
         path.mkdir(parents=True, exist_ok=True)
-        with FileLock(path / ".lock"):  # shards may start together
+        with nullcontext() if has_extractor(path) else FileLock(path / ".lock"):  # shards may start together
             if not has_extractor(path):
                 if (path / FOLDER).exists() or next(path.rglob("*.npy"), None):
                     raise UsageError(f"{path} holds features that were made elsewhere; choose another directory")
@@ -102,7 +102,8 @@ class FeatureFolder:
                 finally:
                     with suppress(OSError):
                         lock.unlink()
-            vars(self).pop("_readers", None), vars(self).pop("_index", None)
+            for stale in ("_readers", "_index"):
+                vars(self).pop(stale, None)
         return path
 
     def _read_own(self, path: Path) -> Features:

@@ -98,6 +98,7 @@ def test_subsets():
         ({"solo": [("run", 2, 1)]}, "not after the end"),
         ({"solo": [("run", 0, 1, float("nan"))]}, "not a segment"),
         ({"solo": [{"label": "run"}]}, "no 'segment'"),
+        ({"solo": [{"label": None, "segment": [0, 1]}]}, "give a label"),
         ([1], "no videos"),
     ],
 )

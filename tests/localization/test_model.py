@@ -97,3 +97,7 @@ def test_batches_have_few_shapes_and_each_video_once():
         orders.append(tuple(seen))
         batches.on_epoch_end()
     assert shapes == {(8, 2**power) for power in range(5, 10)} and len(set(orders)) == 5
+
+    hours = Features.evenly(np.ones((20_000, 1)), np.ones((20_000, 1)))
+    batches = FeatureBatches([*videos, hours], [[]] * 101, ["a"])
+    assert (1, 32768) in [batches[number][0]["mask"].shape for number in (0, 1)]
