@@ -38,6 +38,15 @@ def median_seconds(action: Callable[[], object], repeats: int) -> float:
     return statistics.median(times)
 
 
+def random_model(name: str) -> object:
+    """With halved kernels: otherwise a deep TEA gives huge logits, and its OpenVINO export can fail the check."""
+    model = ka.zoo.get(name)()
+    for weight in model.weights:
+        if weight.ndim == 4:
+            weight.assign(weight * 0.5)
+    return model
+
+
 def best_classes(model: object, videos: list[Path]) -> np.ndarray:
     return np.array([ranking[0][0] for ranking in ka.predict(model, videos)])
 
@@ -62,7 +71,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5)
     args = parser.parse_args()
 
-    model = ka.zoo.get(args.model)() if args.model in ka.zoo.MODELS else open_model(args.model)
+    model = random_model(args.model) if args.model in ka.zoo.MODELS else open_model(args.model)
     val = [video.path for video in ka.data.VideoSet.open(args.val)] if args.val else []
     expected = best_classes(model, val)
     print(

@@ -148,7 +148,7 @@ def _compare_with_model(logits: Runner, model: Any) -> Difference:
     if not difference <= (_HALF_PRECISION_TOLERANCE if half_precision_layers(model) else _FULL_PRECISION_TOLERANCE):
         raise ExportError(
             f"the export differs from the model by {difference:.2g} of the largest logit; check that the "
-            "model's weights are finite and that it is not random at inference"
+            "model's weights are trained and finite, and that it is not random at inference"
         )
     return difference
 

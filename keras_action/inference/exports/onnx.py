@@ -1,10 +1,9 @@
-"""ONNX, run by ONNX Runtime."""
+"""ONNX, run by ONNX Runtime. The `onnx` package is imported late, since it would slow the start of `predict`."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import onnx
 import onnxruntime
 
 from keras_action.backend import usable_cores
@@ -16,6 +15,8 @@ OPSET = 17
 
 
 def write(graph: Any, spec: ClipSpec, file: Path, plan: Plan | None = None) -> None:
+    import onnx
+
     model = _convert(graph, spec)
     if plan:
         with TemporaryDirectory(dir=file.parent) as scratch:
@@ -24,7 +25,8 @@ def write(graph: Any, spec: ClipSpec, file: Path, plan: Plan | None = None) -> N
     file.write_bytes(model.SerializeToString())
 
 
-def _convert(graph: Any, spec: ClipSpec) -> onnx.ModelProto:
+def _convert(graph: Any, spec: ClipSpec) -> Any:
+    import onnx
     import tensorflow as tf
     from tf2onnx.optimizer import optimize_graph
     from tf2onnx.tfonnx import process_tf_graph
@@ -44,7 +46,8 @@ def _convert(graph: Any, spec: ClipSpec) -> onnx.ModelProto:
     return model
 
 
-def _quantize(model: onnx.ModelProto, plan: Plan, scratch: Path) -> onnx.ModelProto:
+def _quantize(model: Any, plan: Plan, scratch: Path) -> Any:
+    import onnx
     from onnxruntime import quantization
 
     class Reader(quantization.CalibrationDataReader):
@@ -70,6 +73,8 @@ def _quantize(model: onnx.ModelProto, plan: Plan, scratch: Path) -> onnx.ModelPr
 
 
 def embedded_spec(file: Path) -> str | None:
+    import onnx
+
     model = onnx.ModelProto.FromString(file.read_bytes())
     return next((entry.value for entry in model.metadata_props if entry.key == SPEC_FILE), None)
 
