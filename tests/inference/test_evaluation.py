@@ -159,7 +159,7 @@ class TestOnOneBackend:
         with pytest.raises(ka.VideoError, match=r"bad\.mp4"):
             ka.evaluate(linear(), videos)
         with pytest.warns(UserWarning, match=r"bad\.mp4"):
-            assert ka.evaluate(linear(), videos, skip_unreadable=True).to_dict()["videos"] == 1
+            assert ka.evaluate(linear(), videos, skip_bad=True).to_dict()["videos"] == 1
 
     @pytest.mark.parametrize(
         ("model", "options", "words"),

@@ -37,7 +37,7 @@ def evaluate(
     size: int | None = None,
     weights: Sequence[float] | None = None,
     batch_size: int = 4,
-    skip_unreadable: bool = False,
+    skip_bad: bool = False,
     out: PathLike | None = None,
     verbose: bool = True,
     **list_options: Any,
@@ -52,7 +52,7 @@ def evaluate(
         size: The crop's shorter side, in place of the model's own. Not for exports.
         weights: Of the models in an ensemble. By default they are equal.
         batch_size: How many views the model takes at once.
-        skip_unreadable: Whether to leave out, with a warning, the videos that cannot be opened.
+        skip_bad: Whether to leave out, with a warning, the videos that cannot be opened.
         out: A directory for `Evaluation.save`.
         verbose: Whether to show progress on a terminal's stderr.
         **list_options: `root`, `classes`, `subset` and the others of `VideoSet.from_list`.
@@ -70,7 +70,7 @@ def evaluate(
     if crops == 3:
         classifiers = [replace(one, spec=uncropped(one.spec)) for one in classifiers]
     spec = classifiers[0].spec
-    videos, skipped = _open_videos(data, spec, skip_unreadable, list_options)
+    videos, skipped = _open_videos(data, spec, skip_bad, list_options)
     classes = shared_classes(members, videos)
     videos = videos.matched_to(classes[0])
     _warn_of_misfits(videos, spec, crops)
@@ -110,7 +110,7 @@ def _open(model: Any, size: int | None) -> Member:
 
 
 def _open_videos(
-    data: VideoSet | PathLike, spec: ClipSpec, skip_unreadable: bool, options: dict[str, Any]
+    data: VideoSet | PathLike, spec: ClipSpec, skip_bad: bool, options: dict[str, Any]
 ) -> tuple[VideoSet, list[str]]:
     videos = VideoSet.open(data, ("val", "test"), **{"multi_label": spec.multi_label or None, **options})
     if not spec.multi_label and (odd := next((video for video in videos if len(video.labels) != 1), None)):
@@ -119,9 +119,9 @@ def _open_videos(
         )
     if not any(video.labels for video in videos):
         raise UsageError(f"{data}: no video has a label; add them, or use `predict`")
-    if not skip_unreadable:
+    if not skip_bad:
         if errors := videos.unreadable():
-            raise VideoError("\n".join([*errors, "mend these, or leave them out with --skip-unreadable"]))
+            raise VideoError("\n".join([*errors, "mend these, or leave them out with --skip-bad"]))
         return videos, []
     videos, errors = videos.without_unreadable()
     for error in errors:
