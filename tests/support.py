@@ -15,6 +15,7 @@ import torch
 from PIL import Image
 
 from keras_action.data import packet_index
+from keras_action.layers import ConvNorm
 from reference import synthetic
 
 ROOT = Path(__file__).parent.parent
@@ -47,6 +48,11 @@ def randomize(layer, seed=0):
         positive = weight.name in ("gamma", "moving_variance")
         spread = 1 / np.sqrt(np.prod(weight.shape[:-1])) if weight.ndim > 1 else 0.1
         weight.assign(rng.uniform(0.5, 1.5, weight.shape) if positive else rng.normal(0, spread, weight.shape))
+
+
+def small_backbone(x):
+    x = ConvNorm(8, 3, 2, relu=True, name="stem_conv")(x)
+    return ConvNorm(8, relu=True, name="stage1_conv")(x)
 
 
 def python(code, *arguments, cwd=None, **environment):
