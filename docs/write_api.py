@@ -1,6 +1,7 @@
 """Write api.md from the public names' signatures and summaries: python docs/write_api.py"""
 
 import inspect
+import re
 from pathlib import Path
 
 import keras_action as ka
@@ -14,12 +15,13 @@ Every public name, with the first line of its docstring. `help(name)` describes 
 
 def signature(function, bound: bool = False) -> str:
     parameters = list(inspect.signature(function).parameters.values())[bound:]
-    return str(inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in parameters]))
+    text = str(inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in parameters]))
+    return re.sub(r"<(factory|function .*? at \w+)>", "...", text)
 
 
 def entry(name: str, arguments: str, thing, indent: str = "") -> str:
     summary = " ".join((thing.__doc__ or "").strip().partition("\n\n")[0].split())
-    generated = summary.startswith((f"{name.rpartition('.')[2]}(", "Attributes:"))
+    generated = summary.startswith((f"{name.rpartition('.')[2]}(", "Attributes:", "Args:"))
     return f"{indent}- `{name}{arguments}`" + ("" if generated or not summary else f": {summary}")
 
 
@@ -39,7 +41,10 @@ def entries(name: str, thing) -> list[str]:
 
 def page() -> str:
     lines = [INTRO]
-    for prefix, module in {"ka": ka, **{f"ka.{n}": getattr(ka, n) for n in ("data", "zoo", "layers", "localization")}}.items():
+    for prefix, module in {
+        "ka": ka,
+        **{f"ka.{n}": getattr(ka, n) for n in ("data", "zoo", "layers", "localization")},
+    }.items():
         lines.append(f"## {prefix}\n")
         for name in sorted(module.__all__, key=str.lower):
             if not inspect.ismodule(thing := getattr(module, name)):

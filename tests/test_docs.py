@@ -79,7 +79,7 @@ def readers_files(tmp_path_factory):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_a_page_runs(page, readers_files, stand_ins, cli, tmp_path):
-    if BACKEND != ("tensorflow" if page.stem == "export" else "torch"):
+    if ("tensorflow" if page.stem == "export" else "torch") != BACKEND:
         pytest.skip("each page runs on the backend where it is quickest")
     shutil.copytree(readers_files, tmp_path, symlinks=True, dirs_exist_ok=True)
     names = {"ka": ka, "keras": keras, "videos": ka.data.VideoSet.from_folder("clips")}
