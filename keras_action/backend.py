@@ -33,7 +33,8 @@ def use_fast_training_kernels() -> None:
     Only for a process of our own: there, a convolution of one single image is hundreds of times
     slower with them, which would hit a user's other models.
     """
-    if "tensorflow" not in sys.modules and platform.machine().lower() in ("x86_64", "amd64"):
+    backend = os.environ.get("KERAS_BACKEND") or _configured_backend()
+    if backend == "tensorflow" and backend not in sys.modules and platform.machine().lower() in ("x86_64", "amd64"):
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 
