@@ -1,6 +1,7 @@
 """What a localizer saw in one video, snippet by snippet, and the segments that follow from it."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -45,14 +46,18 @@ class Timeline:
         return sorted(segments, key=lambda segment: -segment.score)
 
     def confident(self, min_score: float = MIN_SCORE) -> list[Segment]:
-        """The candidates to show to a person, in order of time. No two of one class overlap."""
-        taken = {name: np.zeros(len(self.times), bool) for name in self.class_names}
-        kept = []
-        for segment in self.ranked():
-            span = taken[segment.label][slice(*np.searchsorted(self.times[:, 0], (segment.start, segment.end - 1e-6)))]
-            if segment.score >= min_score and not span.any():
-                span[:] = True
-                kept.append(segment)
+        """The candidates to show to a person, in order of time. No two of one class overlap.
+
+        Each is trimmed to where the action is above half its peak, since contrast favours a wide margin.
+        """
+        taken, kept = np.zeros(self.action.shape, bool), []
+        for segment in takewhile(lambda segment: segment.score >= min_score, self.ranked()):
+            first, stop = np.searchsorted(self.times[:, 0], (segment.start, segment.end - 1e-6))
+            place = slice(first, stop), self.class_names.index(segment.label)
+            if not taken[place].any():
+                taken[place] = True
+                strong = self.times[first:stop][self.action[place] >= self.action[place].max() / 2]
+                kept.append(segment._replace(start=float(strong[0, 0]), end=float(strong[-1, 1])))
         return sorted(kept, key=lambda segment: segment.start)
 
     def picture(self, title: str = "", min_score: float = MIN_SCORE) -> "Picture":

@@ -45,7 +45,7 @@ class TestOnOneBackend:
         (tmp_path / "quick.toml").write_text("epochs = 60\nbatch_size = 4\nlearning_rate = 0.1\nwidth = 8")
 
     def test_from_public_features_to_a_score(self, cli, i3d, tmp_path):
-        train = "localize train truth.json --features i3d --recipe quick.toml --out run".split()
+        train = "localize train truth.json --features i3d --out run".split()
         assert cli(*train)[:2] == (0, "Saved a localizer of a, b in run\n")
         assert json.loads((tmp_path / "run" / "training.json").read_text())["rows"] == 8
         assert "--overwrite" in cli(*train)[2]

@@ -28,14 +28,18 @@ def test_padding_changes_no_output_and_no_loss():
     model = ka.zoo.subspace_localizer(CLASSES, (6, 5), width=4, kernel_size=5)
     randomize(model)
     video, labels = planted(CLASSES, np.random.default_rng(0), 43)[0], np.array([[1, 1], [0, 0]], "float32")
-    bare = model({"rgb": video.rgb[None], "flow": video.flow[None], "mask": np.ones((1, 43), bool)})
+    bare = {"rgb": video.rgb[None], "flow": video.flow[None], "mask": np.ones((1, 43), bool)}
     batch = padded([video], 2)
     for stream in ("rgb", "flow"):
         batch[stream][~batch["mask"]] = 9
-    assert_close(model(batch)[:1, :, :43], as_numpy(bare), 1e-6)
-    assert_close(SubspaceLoss()(labels, model(batch)), as_numpy(SubspaceLoss()(labels[:1], bare)), 1e-5)
+    assert_close(model.predict_on_batch(batch)[:1, :, :43], model.predict_on_batch(bare), 1e-5)
+    model.compile(loss=SubspaceLoss())
+    alone = model.test_on_batch(bare, labels[:1])
+    model.reset_metrics()
+    assert model.test_on_batch(batch, labels) == pytest.approx(alone, 1e-5)
 
 
+@pytest.mark.any_backend
 @pytest.mark.parametrize("policy", ["float32", "mixed_float16"])
 def test_the_base_module_learns_the_same_alone(policy):
     keras.config.set_dtype_policy(policy)

@@ -47,6 +47,14 @@ def test_a_person_sees_each_action_once_even_if_it_is_brief():
     assert [axes.get_title("left") for axes in timeline.picture().figure.axes] == ["", "$a", "b"]
 
 
+def test_a_segment_is_shown_without_its_faint_edges():
+    action = np.zeros((10, 2))
+    action[:7, 0] = 0.3, 0.9, 1, 1, 1, 0.9, 0.3
+    timeline = _timeline(action, [1, 0])
+    assert timeline.ranked()[0].start == 0
+    assert [segment[1:3] for segment in timeline.confident()] == [(1, pytest.approx(6**1.1))]
+
+
 def test_no_action_gives_no_segment():
     assert _timeline(np.full((9, 2), 0.1), [0.1, 0.05]).confident() == []
     silent = _timeline(np.zeros((1, 2)), [0, 0])
