@@ -3,6 +3,7 @@
 They run on a few small videos, with a two-layer stand-in for every backbone and for every download.
 """
 
+import json
 import re
 import shlex
 import shutil
@@ -48,11 +49,13 @@ def stand_ins(monkeypatch, tmp_path):
     monkeypatch.setattr("requests.post", _tensorflow_serving)
 
 
-def _tensorflow_serving(url, json, timeout):
+def _tensorflow_serving(url, timeout, **request):
     import tensorflow as tf
 
     serve = tf.saved_model.load("models/actions/1").signatures["serving_default"]
-    logits = serve(**{name: tf.constant(value, tf.uint8) for name, value in json["inputs"].items()})["logits"]
+    logits = serve(**{name: tf.constant(value, tf.uint8) for name, value in request["json"]["inputs"].items()})[
+        "logits"
+    ]
     return SimpleNamespace(raise_for_status=lambda: None, json=lambda: {"outputs": logits.numpy().tolist()})
 
 
@@ -73,6 +76,13 @@ def readers_files(tmp_path_factory):
     for name, repeats in (("new", 1), ("clip", 1), ("match", 5)):
         write_video(folder / f"{name}.mp4", np.concatenate([moving_ball((1, 0), rng)] * repeats))
     (folder / "labels.txt").write_text("serve\nvolley\n")
+    for name in ("monday", "warm-up"):
+        write_video(folder / f"{name}.mp4", moving_ball((1, 0), rng))
+    shutil.copytree(folder / "clips", folder / "videos")
+    (folder / "labels.csv").write_text("video,labels\nmonday.mp4,serve;volley\nwarm-up.mp4,\n")
+    (folder / "truth.csv").write_text("video,label,start,end\nnew.mp4,serve,0,0.5\n")
+    truth = {"new": {"subset": "test", "annotations": [{"label": "serve", "segment": [0, 0.5]}]}}
+    (folder / "ground_truth.json").write_text(json.dumps({"database": truth}))
     (folder / "zoo").symlink_to(ROOT / "zoo")
     return folder
 
@@ -105,7 +115,8 @@ def test_the_api_reference_is_current():
 @pytest.mark.any_backend
 @pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES, *(ROOT / "zoo").glob("*.md")], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    prose = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:

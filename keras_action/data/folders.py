@@ -22,7 +22,7 @@ def videos_by_class(root: Path) -> dict[str, list[Path]]:
     if not root.is_dir():
         raise UsageError(f"{root}: {'not a directory' if root.exists() else 'no such directory'}; {layout}")
     entries = _visible(root)
-    found = {entry.name: list(_videos_below(root / entry.name)) for entry in entries if entry.is_dir()}
+    found = {entry.name: list(videos_below(root / entry.name)) for entry in entries if entry.is_dir()}
     if not found:
         raise UsageError(f"{root} has no class folders; {layout}, or a list file")
     if len(found) > 1 and {name.lower() for name in found} <= _SPLIT_NAMES:
@@ -48,7 +48,7 @@ def _visible(folder: Path) -> list[os.DirEntry[str]]:
     return sorted(kept, key=lambda entry: entry.name)
 
 
-def _videos_below(folder: Path, above: tuple[Path, ...] = (), stems: frozenset[str] = frozenset()) -> Iterator[Path]:
+def videos_below(folder: Path, above: tuple[Path, ...] = (), stems: frozenset[str] = frozenset()) -> Iterator[Path]:
     """`stems` are those of the video files in the folders above."""
     if (real := folder.resolve()) in above:  # a link back to a parent
         return
@@ -62,7 +62,7 @@ def _videos_below(folder: Path, above: tuple[Path, ...] = (), stems: frozenset[s
     stems = stems | own
     for entry in entries:
         if entry.is_dir():
-            yield from _videos_below(folder / entry.name, (*above, real), stems)
+            yield from videos_below(folder / entry.name, (*above, real), stems)
         elif has_video_suffix(entry.name):
             yield folder / entry.name
 

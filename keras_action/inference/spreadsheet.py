@@ -11,8 +11,8 @@ def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[Any
     # Excel reads UTF-8 only after a byte order mark.
     with atomic(path) as draft, draft.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
         csv.writer(file).writerow(header)
-        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_defused, row) for row in rows)
+        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(map(defused, row) for row in rows)
 
 
-def _defused(cell: Any) -> Any:
+def defused(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell

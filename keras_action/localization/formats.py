@@ -1,7 +1,6 @@
 """Segments as text: a table to read, CSV, ActivityNet JSON and WebVTT."""
 
 import csv
-import html
 import io
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -9,6 +8,9 @@ from pathlib import Path
 
 from keras_action.errors import UsageError
 from keras_action.files import PathLike, atomic
+from keras_action.inference.spreadsheet import defused
+from keras_action.inference.windows.timeline import TimedLabel
+from keras_action.inference.windows.webvtt import as_webvtt
 from keras_action.localization.names import short_names
 from keras_action.localization.segments import Segment
 
@@ -32,8 +34,8 @@ def as_csv(detections: Detections) -> str:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["video", "label", "start", "end", "score"])
     for video, segments in detections.items():
-        rows = [[_no_formula(s.label), round(s.start, 3), round(s.end, 3), f"{s.score:.6g}"] for s in segments]
-        writer.writerows([_no_formula(str(video)), *row] for row in rows or [[""] * 4])
+        rows = [[defused(s.label), round(s.start, 3), round(s.end, 3), f"{s.score:.6g}"] for s in segments]
+        writer.writerows([defused(str(video)), *row] for row in rows or [[""] * 4])
     return text.getvalue()
 
 
@@ -49,11 +51,8 @@ def as_json(detections: Detections) -> str:
 def as_vtt(detections: Detections) -> str:
     if len(detections) != 1:
         raise UsageError(f"WebVTT is about one video, not {len(detections)}; write a file for each")
-    cues = [
-        f"\n{_clock(start)} --> {_clock(end)}\n{html.escape(' '.join(label.split()), quote=False)} ({score:.0%})\n"
-        for label, start, end, score in sorted(*detections.values(), key=lambda segment: segment.start)
-    ]
-    return "WEBVTT\n" + "".join(cues)
+    (segments,) = detections.values()
+    return as_webvtt(sorted(TimedLabel(s.start, s.end, " ".join(s.label.split()), s.score) for s in segments))
 
 
 FORMATS: dict[str, Callable[[Detections], str]] = {"table": as_table, "csv": as_csv, "json": as_json, "vtt": as_vtt}
@@ -73,12 +72,3 @@ def write_segments(detections: Detections, path: PathLike, format: str | None = 
     text = FORMATS[format_of(path, format)](detections)
     with atomic(path) as draft:
         draft.write_text(text, "utf-8", "backslashreplace")
-
-
-def _no_formula(cell: str) -> str:
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-
-
-def _clock(seconds: float) -> str:
-    minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"

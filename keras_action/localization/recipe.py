@@ -1,17 +1,15 @@
-"""The settings of a localizer, from its extractor to its segments, and the TOML file that holds them."""
+"""The settings of a localizer, from its extractor to its segments."""
 
 import os
 from typing import Any, Self
 
-from pydantic import BaseModel, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from keras_action.training.recipe import Recipe
+from keras_action.training.settings import Settings
 
 
-class LocalizerRecipe(BaseModel):
+class LocalizerRecipe(Settings):
     """docs/localization.md describes each setting."""
-
-    model_config = Recipe.model_config
 
     model: str | None = None
     flow_model: str | None = None
@@ -38,10 +36,6 @@ class LocalizerRecipe(BaseModel):
 
     rgb_weight: float = Field(default=0.5, ge=0, le=1)
     smoothing: float = Field(default=0.8, ge=0, le=100)
-
-    # The files and the messages of `Recipe`, whose settings these are not.
-    from_file = vars(Recipe)["from_file"]
-    _checked = vars(Recipe)["_checked"]
 
     @classmethod
     def of(cls, recipe: Any, **options: Any) -> Self:

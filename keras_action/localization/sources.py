@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from keras_action.data import VideoSet
-from keras_action.data.folders import _videos_below
+from keras_action.data.folders import videos_below
 from keras_action.data.labelled import Video
 from keras_action.data.lists.finder import Finder
 from keras_action.errors import UsageError
@@ -34,7 +34,7 @@ def video_paths(
     paths: list[Path] = []
     for source in map(Path, [sources] if isinstance(sources, str | os.PathLike) else sources):
         if source.is_dir():
-            if not (found := list(_videos_below(source, (Path(),)))):
+            if not (found := list(videos_below(source, (Path(),)))):
                 raise UsageError(f"{source} holds no videos; give video files, a folder of them, or a list")
             paths += found
         elif _is_ground_truth(source):

@@ -1,30 +1,22 @@
-"""The settings of a training run, and the TOML file that holds them."""
+"""The settings of a training run."""
 
-import tomllib
-from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import (
-    BaseModel,
-    ConfigDict,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    ValidationError,
 )
 
 from keras_action.clip_spec import FlowMethod, Modality, Sampling
-from keras_action.errors import UsageError
-from keras_action.files import PathLike
 from keras_action.models.heads import Fusion, Pooling
+from keras_action.training.settings import Settings
 
 
-class Recipe(BaseModel):
+class Recipe(Settings):
     """The defaults fine-tune on a small data set. docs/training.md describes each setting."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     model: str | None = None
     weights: str | None = None
@@ -65,16 +57,6 @@ class Recipe(BaseModel):
     batch_norm: Literal["auto", "train", "freeze", "freeze_but_first"] = "auto"
     precision: Literal["auto", "float32", "mixed_bfloat16", "mixed_float16"] = "auto"
 
-    @classmethod
-    def from_file(cls, path: PathLike) -> Self:
-        try:
-            settings = tomllib.loads(Path(path).read_text("utf-8-sig"))
-        except OSError as error:
-            raise UsageError(f"{path}: {error.strerror}; give the path of a recipe, such as those in zoo/") from error
-        except ValueError as error:
-            raise UsageError(f"{path}: not TOML in UTF-8 ({error}); write lines such as `epochs = 10`") from error
-        return cls._checked(settings, f"{path}: ")
-
     def override(self, **options: Any) -> Self:
         """This recipe with the options that are not None.
 
@@ -89,13 +71,3 @@ class Recipe(BaseModel):
         if self.optimizer == "sgd" and self.learning_rate and "learning_rate" not in given:
             scaled["learning_rate"] = self.learning_rate * changed.batch_size / self.batch_size
         return changed.model_copy(update=scaled)
-
-    @classmethod
-    def _checked(cls, settings: dict[str, Any], where: str) -> Self:
-        try:
-            return cls(**settings)
-        except ValidationError as error:
-            first = error.errors()[0]
-            unknown = first["type"] == "extra_forbidden"
-            cause = f"no such setting; choose from {', '.join(cls.model_fields)}" if unknown else first["msg"]
-            raise UsageError(f"{where}{first['loc'][0]} = {first['input']!r}: {cause}") from error

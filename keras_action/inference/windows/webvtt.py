@@ -9,10 +9,14 @@ from keras_action.inference.windows.timeline import TimedLabel
 
 
 def write_webvtt(path: PathLike, labels: Iterable[TimedLabel]) -> None:
+    with atomic(path) as draft:
+        draft.write_text(as_webvtt(labels), "utf-8")
+
+
+def as_webvtt(labels: Iterable[TimedLabel]) -> str:
     """Escaping also breaks up a "-->" in a name."""
     cues = (f"{clock(one.start)} --> {clock(one.end)}\n{html.escape(caption(one), quote=False)}\n" for one in labels)
-    with atomic(path) as draft:
-        draft.write_text("\n".join(["WEBVTT\n", *cues]), "utf-8")
+    return "\n".join(["WEBVTT\n", *cues])
 
 
 def caption(timed: TimedLabel) -> str:
