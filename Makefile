@@ -13,9 +13,9 @@ PYTEST := OMP_NUM_THREADS=1 TF_ENABLE_ONEDNN_OPTS=1 XLA_FLAGS=--xla_backend_opti
 demo: $(VENV)/.installed
 	@$(BIN)/keras-action demo
 
-# Two backends at a time, because tracing keeps each on one core.
+# Two backends at a time, because tracing keeps each on one core. The longest job goes first.
 test: $(VENV)/.installed-dev
-	@$(MAKE) --no-print-directory --keep-going --jobs=2 test-tensorflow test-jax test-torch
+	@$(MAKE) --no-print-directory --keep-going --jobs=2 test-torch test-tensorflow test-jax
 
 test-tensorflow test-jax: test-%: $(VENV)/.installed-dev
 	KERAS_BACKEND=$* $(PYTEST) -m "not any_backend"
