@@ -43,7 +43,7 @@ class Checkpoint(keras.callbacks.Callback):
         try:
             stored = self._progress()["settings"]
             for name, value in stored.items():
-                if name not in _MAY_CHANGE and value != self._settings.get(name):
+                if (overwrite or name not in _MAY_CHANGE) and value != self._settings.get(name):
                     change = "other videos" if name == "videos" else f"{name} = {value!r}"
                     raise UsageError(
                         f"{self.path.parent} holds an unfinished run with {change}; repeat its command, {_START_AGAIN}"

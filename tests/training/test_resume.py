@@ -150,6 +150,9 @@ for _ in sys.stdin:  # each attempt is a fork, which saves loading the backend a
             ka.train(clips, out=tmp_path / "run", **small)
         with pytest.raises(ka.UsageError, match=r"unfinished run with epochs = 3.*--overwrite"):
             ka.train(clips, out=tmp_path / "run", **{**small, "epochs": 1})
+        shutil.copytree(tmp_path / "run", tmp_path / "anew")
+        anew = ka.train(clips, out=tmp_path / "anew", overwrite=True, learning_rate=0.1, **small)
+        _assert_same_weights(anew.model, ka.train(clips, out=tmp_path / "fresh", learning_rate=0.1, **small).model)
         moved = shutil.copytree(clips, tmp_path / "moved")
         shutil.copytree(tmp_path / "run", tmp_path / "copy")
         assert len(ka.train(moved, out=tmp_path / "copy", **small).metrics["history"]["loss"]) == 3
