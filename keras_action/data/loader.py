@@ -44,14 +44,20 @@ class ClipLoader:
         self.flip = bool(flip)
         self.mirrored_labels = _mirrored_labels(numbers, () if isinstance(flip, bool) else flip)
         self.clips_per_epoch = len(videos)
+        self.shard, self.shards = 0, 1
         self.workers = min(usable_cores(), _MAX_WORKERS)
 
     def __len__(self) -> int:
-        return -(-len(self.videos) // self.batch_size)
+        return -(-self.clips_per_epoch // self.batch_size)
 
-    def fill_last_batch(self) -> None:
-        """Top up each epoch with second views of its first videos, so that all steps have one shape."""
-        self.clips_per_epoch = len(self) * self.batch_size
+    def fill_last_batch(self, group: int = 1) -> None:
+        """Top up each epoch with second views of its first videos, to whole groups of batches of one shape."""
+        self.clips_per_epoch = -(-len(self) // group) * group * self.batch_size
+
+    def keep_shard(self, shard: int, shards: int) -> None:
+        """Decode only this one of the equal parts of each batch. The parts in order make up the whole."""
+        assert self.batch_size % shards == self.clips_per_epoch % shards == 0
+        self.shard, self.shards = shard, shards
 
     def batch(self, epoch: int, number: int) -> tuple[Any, np.ndarray]:
         """(inputs, labels). The inputs are one array, or a dict of them for two streams."""
@@ -60,6 +66,8 @@ class ClipLoader:
 
     def named_batch(self, epoch: int, number: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
         places = range(self.clips_per_epoch)[number * self.batch_size : (number + 1) * self.batch_size]
+        share = len(places) // self.shards
+        places = places[self.shard * share : (self.shard + 1) * share]
         inputs = {name: np.empty((len(places), *shape), "uint8") for name, shape in self.spec.input_shapes.items()}
         labels = np.zeros((len(places), *self.label_shape), self.label_dtype)
         for row, place in enumerate(places):

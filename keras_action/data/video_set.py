@@ -186,9 +186,9 @@ class VideoSet:
         self, model: Any, batch_size: int = 8, training: bool = False, seed: int | None = None, flip: Flip = False
     ) -> "keras.utils.PyDataset":
         """The batches of `dataset`, without TensorFlow."""
-        from keras_action.data.py_dataset import ClipDataset
+        from keras_action.data.py_dataset import ClipDataset, ClipsInOrder
 
-        return ClipDataset(self.loader(model, batch_size, training, seed, flip))
+        return (ClipDataset if training else ClipsInOrder)(self.loader(model, batch_size, training, seed, flip))
 
     def loader(
         self, model: Any, batch_size: int = 8, training: bool = False, seed: int | None = None, flip: Flip = False

@@ -1,6 +1,7 @@
 """The steps of a run: VLAD's centres, the classifier alone, and then the network, from a checkpoint if there is one."""
 
 import re
+from contextlib import closing
 from functools import partial
 
 import keras
@@ -9,7 +10,7 @@ from rich.console import Console
 from keras_action.clip_spec import ClipSpec
 from keras_action.data import VideoSet
 from keras_action.data.loader import ClipLoader
-from keras_action.data.py_dataset import ClipDataset
+from keras_action.data.py_dataset import ClipsInOrder
 from keras_action.files import atomic
 from keras_action.models.classifier import STREAM_MODELS
 from keras_action.models.heads import Head
@@ -86,22 +87,28 @@ def _fit_network(
 ) -> None:
     if checkpoint.epoch == recipe.epochs:
         return
-    data, progress = ClipDataset(loader), ProgressBar(console)
+    data, progress = ClipsInOrder(loader, range(checkpoint.epoch, recipe.epochs)), ProgressBar(console)
 
-    def fix_draws(epoch: int, _: object) -> None:
-        data.epoch = epoch  # the data's own count is off, because Keras also ends an epoch when it builds the model
-        if keras.backend.backend() == "torch":  # its dropout uses the global generator, which no checkpoint holds
-            keras.utils.set_random_seed((recipe.seed + (epoch << 16)) % 2**32)
+    def fix_draws(step: int, logs: object) -> None:
+        """PyTorch's dropout uses the global generator, which no checkpoint holds and opening the data draws from."""
+        if step == 0 and keras.backend.backend() == "torch":
+            keras.utils.set_random_seed((recipe.seed + (checkpoint.epoch << 16)) % 2**32)
 
     scored = list(range(recipe.validate_every, recipe.epochs, recipe.validate_every))
-    with progress.bar:
+    with progress.bar, closing(data.batches):
         model.fit(
             data,
-            validation_data=ClipDataset(val_loader) if scored else None,
+            validation_data=ClipsInOrder(val_loader) if scored else None,
             validation_freq=scored or 1,
             initial_epoch=checkpoint.epoch,
             epochs=recipe.epochs,
+            steps_per_epoch=len(loader),
             shuffle=False,
             verbose=0,
-            callbacks=[keras.callbacks.LambdaCallback(on_epoch_begin=fix_draws), StopOnNaN(), checkpoint, progress],
+            callbacks=[
+                keras.callbacks.LambdaCallback(on_train_batch_begin=fix_draws),
+                StopOnNaN(),
+                checkpoint,
+                progress,
+            ],
         )

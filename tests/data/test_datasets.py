@@ -58,6 +58,15 @@ def test_fit_sees_new_views_in_each_epoch(form, clips):
 
 
 @pytest.mark.any_backend
+def test_a_model_that_was_just_compiled_is_scored_on_each_batch_once(clips):
+    inputs = keras.Input(SPEC.clip_shape)
+    model = keras.Model(inputs, keras.layers.GlobalAveragePooling3D()(inputs))
+    model.compile(loss=lambda labels, _: keras.ops.cast(labels, "float32"))
+    dataset = VideoSet.from_folder(clips).py_dataset(SPEC, batch_size=5)
+    assert model.evaluate(dataset, verbose=0) == pytest.approx(np.mean([0, 1, 2, 3]))
+
+
+@pytest.mark.any_backend
 class TestLoader:
     @pytest.fixture
     def bright_left(self, tmp_path):
@@ -116,6 +125,13 @@ class TestLoader:
         loader = VideoSet.from_folder(clips).loader(SPEC, 8, training=True)
         loader.fill_last_batch()
         assert [len(loader.batch(0, number)[1]) for number in range(len(loader))] == [8, 8, 8]
+
+    def test_shards_make_up_the_batch(self, clips):
+        whole, *parts = (VideoSet.from_folder(clips).loader(SPEC, 8, training=True, seed=1) for _ in range(3))
+        for shard, loader in enumerate(parts):
+            loader.keep_shard(shard, 2)
+        for expected, *halves in zip(*(loader.batch(3, 1) for loader in (whole, *parts)), strict=True):
+            assert np.array_equal(np.concatenate(halves), expected)
 
     @pytest.mark.parametrize("form", ["dataset", "py_dataset"])
     def test_all_unreadable_files_are_named_up_front(self, form, clips, tmp_path):

@@ -57,26 +57,30 @@ def _curve(run, part, name):
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"precision": "mixed_float16", "pooling": "vlad", "num_clusters": 2, "head_epochs": 1}], ids=str
+    "settings",
+    [{"validate_every": 1}, {"precision": "mixed_float16", "pooling": "vlad", "num_clusters": 2, "head_epochs": 1}],
+    ids=str,
 )
 def test_resuming_gives_the_weights_of_an_uninterrupted_run(settings, small, interrupt, clips, tmp_path):
-    whole = ka.train(clips, out=tmp_path / "whole", **small, **settings)
-    interrupt(epoch=2)
+    settings = small | {"epochs": 4} | settings
+    whole = ka.train(clips, out=tmp_path / "whole", **settings)
+    interrupt(epoch=3)
     with pytest.raises(KeyboardInterrupt):
-        ka.train(clips, out=tmp_path / "run", **small, **settings)
+        ka.train(clips, out=tmp_path / "run", **settings)
     assert not (tmp_path / "run" / "model.keras").exists()
 
     steps = []
     Checkpoint.on_train_batch_begin = lambda self, *_, **__: steps.append(self.epoch)
-    resumed = ka.train(clips, out=tmp_path / "run", **small, **settings)
-    assert steps == [1, 1, 2, 2]
+    resumed = ka.train(clips, out=tmp_path / "run", **settings)
+    assert steps == [2, 2, 3, 3]
     _assert_same_weights(resumed.model, whole.model)
     history = resumed.metrics["history"]
     assert history["loss"] == pytest.approx(whole.metrics["history"]["loss"])
     assert _curve(tmp_path / "run", "train", "loss") == [
         (n, pytest.approx(x)) for n, x in enumerate(history["loss"], 1)
     ]
-    assert _curve(tmp_path / "run", "validation", "accuracy") == [(3, resumed.metrics["top1"])]
+    assert _curve(tmp_path / "run", "validation", "accuracy")[-1] == (4, resumed.metrics["top1"])
+    assert history["val_loss"] == pytest.approx(whole.metrics["history"]["val_loss"])
 
 
 def test_a_nan_loss_keeps_the_last_good_epoch(small, clips, tmp_path, monkeypatch):
