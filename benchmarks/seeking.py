@@ -12,11 +12,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-import av
-import cv2
-import numpy as np
+from footage import repeat, write_stretch
 
 GOP, REPEATS, ROUNDS = 250, 360, 3
+KILOBITS = 2240  # x264 falls 11% short of it here
 
 # The middles of eight equal parts, as a model samples them. Here they fall all along their GOPs.
 READ = """
@@ -39,35 +38,6 @@ print(json.dumps([first, processor, again, memory("VmHWM") - before, memory("VmH
 WITHOUT_KERAS = "import keras_action_launcher"
 
 
-def write_stretch(path):
-    """Ten seconds of a drifting texture as H.264 with B-frames, at 2 Mbit/s, with one keyframe."""
-    rng = np.random.default_rng(0)
-    texture = cv2.resize(rng.integers(256, size=(90, 160, 3), dtype="uint8"), (1280, 720))
-    settings = f"keyint={GOP}:scenecut=0:bitrate=2240:vbv-maxrate=2240:vbv-bufsize=2240"  # x264 falls 11% short here
-    with av.open(path, "w") as container:
-        stream = container.add_stream(
-            "libx264", 25, {"preset": "fast", "x264-params": settings}, width=1280, height=720
-        )
-        for number in range(GOP):
-            move = cv2.getRotationMatrix2D((640, 360), number / 20, 1 + number / 1000)
-            frame = cv2.warpAffine(texture, move, (1280, 720), borderMode=cv2.BORDER_REFLECT)
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
-        container.mux(stream.encode(None))
-
-
-def repeat(stretch, path):
-    with av.open(stretch) as source, av.open(path, "w") as container:
-        original = source.streams.video[0]
-        stream = container.add_stream_from_template(original)
-        packets = [packet for packet in source.demux(original) if packet.size]
-        for shift in range(0, REPEATS * original.duration, original.duration):
-            for packet in packets:
-                copy = av.Packet(bytes(packet))
-                copy.stream, copy.time_base, copy.is_keyframe = stream, packet.time_base, packet.is_keyframe
-                copy.pts, copy.dts, copy.duration = packet.pts + shift, packet.dts + shift, packet.duration
-                container.mux(copy)
-
-
 def measure(path):
     command = [sys.executable, "-c", WITHOUT_KERAS + READ, path]
     rounds = [json.loads(subprocess.check_output(command)) for _ in range(ROUNDS)]
@@ -77,9 +47,9 @@ def measure(path):
 def main():
     print("| file | first read | its processor time | later read | added memory | peak memory |\n" + "|---" * 6 + "|")
     with tempfile.TemporaryDirectory() as scratch:
-        write_stretch(stretch := Path(scratch, "stretch.mp4"))
+        write_stretch(stretch := Path(scratch, "stretch.mp4"), (720, 1280), GOP, KILOBITS)
         for suffix in sys.argv[1:] or ["mp4", "mkv", "ts"]:
-            repeat(stretch, path := Path(scratch, f"hour.{suffix}"))
+            repeat(stretch, path := Path(scratch, f"hour.{suffix}"), REPEATS)
             cells = "{:.2f} s | {:.2f} s | {:.2f} s | {:.0f} MB | {:.0f} MB".format(*measure(path))
             print(f"| {suffix.upper()}, {path.stat().st_size / 1e6:.0f} MB | {cells} |", flush=True)
             path.unlink()

@@ -13,14 +13,17 @@ PathLike = str | os.PathLike[str]
 
 
 @contextmanager
-def atomic(target: PathLike) -> Iterator[Path]:
-    """Yield a path at which to write a file or a folder. It replaces `target` if the block succeeds."""
+def atomic(target: PathLike, durable: bool = True) -> Iterator[Path]:
+    """Yield a path at which to write a file or a folder. It replaces `target` if the block succeeds.
+
+    Unless it is `durable`, it does not wait for the disk, so a power cut can leave `target` incomplete.
+    """
     target = Path(target).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=_draft_prefix(target), dir=target.parent) as scratch:
         draft = Path(scratch, target.name)
         yield draft
-        for file in filter(Path.is_file, (draft, *draft.rglob("*"))):
+        for file in filter(Path.is_file, (draft, *draft.rglob("*"))) if durable else ():
             with file.open("rb+") as written:
                 os.fsync(written.fileno())
         if draft.is_dir() and target.is_dir():

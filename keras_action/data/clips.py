@@ -94,7 +94,7 @@ class Footage:
         return needed, places.reshape(numbers.shape)
 
     def _rgb(self, clip: int, view: View) -> np.ndarray:
-        return view.apply(take(self._frames, self._frame_places[clip]), self.spec.crop)
+        return view.apply([self._frames[place] for place in self._frame_places[clip]], self.spec.crop)
 
     def _flow(self, clip: int, view: View) -> np.ndarray:
         spec, fields = self.spec, take(self._fields, self._field_places[clip])

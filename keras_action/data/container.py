@@ -17,6 +17,7 @@ _FORMATS = "mov,matroska,avi,flv,mpegts,mpeg,asf,ogg,mxf,rm,dv,nut,gif,ivf,obu,h
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "file"}
 INCOMPLETE = "part of it is missing"
 PARTIAL_FRAME = "part of a frame is missing"
+_EMPTY_H264_SETUP = 11  # bytes
 _TS_PACKET_LENGTHS = (188, 192, 204)
 _DURATION_SLACK = 0.25  # seconds by which a healthy file may fall short of its header
 
@@ -32,14 +33,16 @@ class Track:
     @classmethod
     def of(cls, stream: av.VideoStream) -> "Track":
         name = stream.container.format.name.split(",")[0]
-        return cls(name, float(1 / (stream.guessed_rate or 25)), float(stream.sample_aspect_ratio or 1))
+        aspect = stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1
+        return cls(name, float(1 / (stream.guessed_rate or 25)), float(aspect))
 
 
 @contextmanager
-def open_video(path: Path, strict: bool = False) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+def open_video(path: Path, strict: bool = False, probe: bool = True) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     """The container and its main video stream. FFmpeg's errors inside the block become `VideoError`.
 
-    A `strict` decoder raises at damage that it would otherwise paint over.
+    A `strict` decoder raises at damage that it would otherwise paint over. Without `probe`, FFmpeg reads only
+    the header and does not decode the opening, which is enough if `header_suffices`.
     """
     if not path.is_file():  # opening a pipe or a device can block for ever
         cause = "it is not a file" if path.exists() else "no such file"
@@ -50,7 +53,8 @@ def open_video(path: Path, strict: bool = False) -> Iterator[tuple[InputContaine
         if not opening.strip(b"\0"):  # as an unfinished download is; FFmpeg would search all of it
             cause = "it starts with nothing but zeros" if opening else "the file is empty"
             raise VideoError(f"{path}: cannot be read as a video ({cause}); remove or replace the file")
-        with av.open(f"file:{path.absolute()}", container_options=_OPTIONS, metadata_errors="ignore") as container:
+        options = _OPTIONS if probe else _OPTIONS | {"codec_whitelist": "none"}
+        with av.open(f"file:{path.absolute()}", container_options=options, metadata_errors="ignore") as container:
             stream = container.streams.best("video")
             if not isinstance(stream, av.VideoStream) or stream.disposition & Disposition.attached_pic:
                 raise VideoError(f"{path}: no video stream; remove the file or replace it with a video")
@@ -62,6 +66,13 @@ def open_video(path: Path, strict: bool = False) -> Iterator[tuple[InputContaine
             yield container, stream
     except (av.FFmpegError, OSError) as error:
         raise VideoError(f"{path}: cannot be read as a video ({error.strerror}); remove or replace the file") from error
+
+
+def header_suffices(stream: av.VideoStream) -> bool:
+    """For H.264 in MP4, the header gives the codec's settings and, by the timestamps, how far frames are reordered."""
+    codec, alone = stream.codec_context, len(stream.container.streams.video) == 1
+    described = codec.name == "h264" and len(codec.extradata or b"") > _EMPTY_H264_SETUP
+    return alone and described and codec.reorder_depth > 0 and Track.of(stream).format == "mov"
 
 
 def packets_of(container: InputContainer, stream: av.VideoStream, faults: list[str]) -> Iterator[av.Packet]:

@@ -23,6 +23,7 @@ from keras_action.data.timing import true_times
 from keras_action.errors import VideoError
 
 _MAX_THREADS = 4  # each holds a decoder and its frames
+_SAME_TIME = 1e-6  # seconds
 
 
 class VideoFile:
@@ -32,6 +33,7 @@ class VideoFile:
         self._path, self._version = path, version(path)
         self._lock = threading.Lock()
         self._index = index_by_packets(path) or index_by_decoding(path)
+        self.as_opened = self._index.info, self._index.times
         self.key = f"{path.resolve()}:{self._version}"
         _warn_if_damaged(path, self._index.fault, self.info.num_frames)
 
@@ -58,14 +60,16 @@ class VideoFile:
         if thorough or is_short(self._index):
             self._decode_whole()
 
-    def read(self, choose: Chooser, size: Size) -> np.ndarray:
+    def read(self, choose: Chooser, size: Size, skim: bool = False) -> np.ndarray:
+        """To `skim` is to decode no more of a short file than of a long one."""
         index = self._index
         numbers = choose(index.info)
         if index.checksums is None:
-            if not is_short(index) and (frames := self._seek(index, numbers, size).if_complete()) is not None:
+            seeks = (skim and len(index.packets) > 0) or not is_short(index)
+            if seeks and (frames := self._seek(index, numbers, size).if_complete()) is not None:
                 return frames
             self._decode_whole(clip := _Clip(self._path, index, numbers, size))
-            if len(self.times) != len(index.times) or np.abs(self.times - index.times).max() > 1e-6:
+            if len(self.times) != len(index.times) or np.abs(self.times - index.times).max() > _SAME_TIME:
                 numbers = choose(self.info)
             elif (frames := clip.if_complete()) is not None:
                 return frames
@@ -104,6 +108,30 @@ class VideoFile:
                 self._index = index = index_by_decoding(self._path, clip.filler() if clip else None)
                 if not before.fault or index.info.num_frames != before.info.num_frames:
                     _warn_if_damaged(self._path, index.fault, index.info.num_frames)
+
+
+class SkimmedFile:
+    """A file for data sets: it decodes only what the chosen frames need, and keeps the numbers that opening gave.
+
+    So a clip never depends on which damage earlier reads have found. A lost frame gives the one on show at its time.
+    """
+
+    def __init__(self, file: VideoFile) -> None:
+        self._file, self.key = file, file.key
+        self.info, self.times = file.as_opened
+
+    def __str__(self) -> str:
+        return str(self._file)
+
+    def read(self, choose: Chooser, size: Size) -> np.ndarray:
+        numbers = choose(self.info)
+
+        def renumbered(info: VideoInfo) -> np.ndarray:
+            if info.num_frames == self.info.num_frames:
+                return numbers
+            return self._file.times.searchsorted(self.times[numbers] + _SAME_TIME) - 1
+
+        return self._file.read(renumbered, size, skim=True)
 
 
 class _Clip:

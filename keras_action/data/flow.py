@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from keras_action.clip_spec import FlowMethod
+from keras_action.data.pixels import PIXELS_VERSION
 from keras_action.data.video import FrameSource
 from keras_action.disk_cache import shared_cache
 
@@ -30,7 +31,7 @@ def read_fields(
     enlargement = max(_SHORTEST_SIDE / min(size), 1)
     size = round(size[0] * enlargement), round(size[1] * enlargement)
     length = _FIELDS_IN_AN_ENTRY if video.key else 1
-    name = f"flow 1 {method} {cv2.__version__} {size} {step} {video.info.num_frames} {video.key}"
+    name = f"flow 1 {method} {PIXELS_VERSION} {size} {step} {video.info.num_frames} {video.key}"
     entries = {int(entry): _load(f"{name} {entry}") if video.key else None for entry in np.unique(numbers // length)}
 
     if missing := [entry for entry, fields in entries.items() if fields is None]:

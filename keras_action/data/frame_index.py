@@ -23,7 +23,10 @@ Landmark = tuple[int, int, int]
 
 @dataclass(frozen=True)
 class FrameIndex:
-    """`times`, `packets` and `checksums` have a row for each frame. Only a full decode gives checksums."""
+    """`times`, `packets` and `checksums` have a row for each frame. Only a full decode gives checksums.
+
+    Without a full decode or timestamps, nothing tells which packet holds which frame, and `packets` is empty.
+    """
 
     info: VideoInfo
     orientation: Orientation
@@ -32,6 +35,7 @@ class FrameIndex:
     entries: np.ndarray
     fault: str | None
     checksums: np.ndarray | None = None
+    needs_probe: bool = True
 
 
 def index_by_decoding(path: Path, visit: Callable[[int, av.VideoFrame], None] | None = None) -> FrameIndex:

@@ -33,9 +33,9 @@ class Video(NamedTuple):
     def is_whole(self) -> bool:
         return not self.start and self.end is None
 
-    def open(self) -> FrameSource:
-        """Its frames. Raises `VideoError`."""
-        source = video_file(self.path)
+    def open(self, skim: bool = False) -> FrameSource:
+        """Its frames. With `skim`, reads look for damage only in what they must decode. Raises `VideoError`."""
+        source = video_file(self.path, skim)
         if self.is_whole:
             return source
         if self.end is not None:

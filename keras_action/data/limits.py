@@ -9,7 +9,7 @@ MAX_PIXELS = 150_000_000  # a 17K cinema frame has 141 million
 MAX_BYTES = 16 << 30
 
 
-def require_frame_size(path: Path, size: Size) -> None:
+def require_frame_size(path: Path | str, size: Size) -> None:
     if size[0] * size[1] > MAX_PIXELS:
         raise VideoError(
             f"{path}: a frame of {size[1]}x{size[0]} is over the limit of {MAX_PIXELS // 10**6} megapixels; "
@@ -17,7 +17,7 @@ def require_frame_size(path: Path, size: Size) -> None:
         )
 
 
-def require_clip_size(path: Path, count: int, size: Size) -> None:
+def require_clip_size(path: Path | str, count: int, size: Size) -> None:
     if (needed := count * size[0] * size[1] * 3) > MAX_BYTES:
         raise VideoError(
             f"{path}: {count} frames of {size[1]}x{size[0]} need {needed / 2**30:.1f} GiB, and one read may take "

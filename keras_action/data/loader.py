@@ -9,6 +9,7 @@ import numpy as np
 from keras_action.backend import usable_cores
 from keras_action.clip_spec import ClipSpec
 from keras_action.data.clips import load_clip
+from keras_action.data.frame_cache import open_for_epoch
 from keras_action.data.labelled import Video
 from keras_action.errors import UsageError
 
@@ -75,7 +76,8 @@ class ClipLoader:
             if self.training:
                 item = _shuffled(len(self.videos), self.seed, epoch)[item]
                 rng = np.random.default_rng((self.seed, epoch, place + 1))
-            clip, view = load_clip(self.videos[item].open(), self.spec, rng, self.flip)
+            source = open_for_epoch(self.videos[item], self.spec, epoch, self.training)
+            clip, view = load_clip(source, self.spec, rng, self.flip)
             for name, array in clip.items():
                 inputs[name][row] = array
             numbers = self.mirrored_labels[self.labels[item]] if view.flipped else self.labels[item]

@@ -5,30 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from keras_action.data.limits import Size
-from keras_action.data.source import Chooser, FrameSource, VideoInfo
+from keras_action.data.source import Chooser, FrameSource, SourceWrapper, VideoInfo
 
 
-class OnePass:
+class OnePass(SourceWrapper):
     """A `FrameSource` whose first read at `size` also fetches the frames that the `expected` reads will choose."""
 
     def __init__(self, source: FrameSource, size: Size, expected: Sequence[Chooser]) -> None:
-        self._source, self._size, self._expected = source, size, expected
+        super().__init__(source)
+        self._size, self._expected = size, expected
         self._numbers, self._frames = np.empty(0, int), np.empty(0, "uint8")
-
-    def __str__(self) -> str:
-        return str(self._source)
-
-    @property
-    def info(self) -> VideoInfo:
-        return self._source.info
-
-    @property
-    def times(self) -> np.ndarray:
-        return self._source.times
-
-    @property
-    def key(self) -> str | None:
-        return self._source.key
 
     def read(self, choose: Chooser, size: Size) -> np.ndarray:
         if size != self._size:

@@ -1,13 +1,18 @@
 """From a decoded frame to upright uint8 RGB."""
 
+import platform
 from typing import NamedTuple
 
 import av
+import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from keras_action.data.colour import is_ordinary, to_ordinary
 from keras_action.data.limits import Size
+
+# For the keys of whatever is cached. Raise the number with any change to the pixels that a video gives.
+PIXELS_VERSION = f"2 {av.__version__} {av.library_versions} {cv2.__version__} {platform.machine()}"
 
 
 class Orientation(NamedTuple):
@@ -37,16 +42,23 @@ class Painter:
         self._scaler = VideoReformatter()
 
     def paint(self, frame: av.VideoFrame) -> np.ndarray:
-        if is_ordinary(frame):
-            rgb = self._scale(frame, "rgb24")
+        if not is_ordinary(frame):
+            rgb = to_ordinary(self._scale(frame, "gbrp16le", "<u2"), frame.color_trc, frame.color_primaries)
+        elif (frame.height, frame.width) == (self._height, self._width):
+            rgb = self._scaler.reformat(frame, format="rgb24", threads=1).to_ndarray()
         else:
-            rgb = to_ordinary(self._scale(frame, "rgb48le"), frame.color_trc, frame.color_primaries)
+            rgb = self._scale(frame, "gbrp", "u1")
         transposed, down, across = self._orientation
         return np.ascontiguousarray((rgb.swapaxes(0, 1) if transposed else rgb)[::down, ::across])
 
     def resize(self, rgb: np.ndarray) -> np.ndarray:
         return self.paint(av.VideoFrame.from_ndarray(rgb, "rgb24"))
 
-    def _scale(self, frame: av.VideoFrame, format: str) -> np.ndarray:
-        """Convert and scale in one pass. FFmpeg's bilinear filter widens as it shrinks, so it antialiases."""
-        return self._scaler.reformat(frame, self._width, self._height, format, threads=1).to_ndarray()
+    def _scale(self, frame: av.VideoFrame, format: str, dtype: str) -> np.ndarray:
+        """Convert and scale in one pass. FFmpeg's bilinear filter widens as it shrinks, so it antialiases.
+
+        Planes, because FFmpeg's packed RGB takes up to twice as long, and at 16 bits some odd widths spoil its colours.
+        """
+        planes = self._scaler.reformat(frame, self._width, self._height, format, threads=1).planes
+        green, blue, red = (np.asarray(p).view(dtype).reshape(self._height, -1)[:, : self._width] for p in planes)
+        return cv2.merge((red, green, blue))

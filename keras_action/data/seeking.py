@@ -23,13 +23,13 @@ def find_by_seeking(path: Path, index: FrameIndex, numbers: list[int], run_up: i
     The proof is the frame's checksum or, without one, a faultless and orderly decode since its keyframe. Decoding
     begins `run_up` keyframes earlier than it seems to need to.
     """
-    with open_video(path, strict=index.checksums is None) as (container, stream), suppress(av.FFmpegError):
+    strict = index.checksums is None
+    with open_video(path, strict, index.needs_probe) as (container, stream), suppress(av.FFmpegError):
         seeker = _Seeker(container, stream, index, set(numbers))
         for entry, group in groupby(numbers, seeker.entry_before):
-            *_, last = group
             if not seeker.advance_to(index.entries[max(entry - run_up, 0)]):
                 return
-            yield from seeker.decode_until(last)
+            yield from seeker.decode(list(group), drain=not run_up)
 
 
 def share_out(index: FrameIndex, numbers: list[int], workers: int) -> list[list[int]]:
@@ -66,7 +66,7 @@ class _Seeker:
     def advance_to(self, entry: np.void) -> bool:
         """Seek to the entry, unless decoding has reached it already. False if it cannot be found."""
         frame, packet, stamp, position, size = entry.item()
-        if packet <= self._next_packet:
+        if packet <= self._next_packet and not self._ended:
             return True
         if self._next_packet == 0:  # the opening packet names the encoder, whose quirks the decoder then copies
             self._decode_next()
@@ -78,11 +78,14 @@ class _Seeker:
         beyond = (p for p in self._packets if (p.pos or 0) > position or (p.pos, p.size) == (position, size))
         self._held = next(beyond, None)
         self._next_packet, self._first_frame, self._last_frame = packet, frame, frame - 1
+        self._ended = False
         return self._held is not None and (self._held.pos, self._held.size) == (position, size)
 
-    def decode_until(self, last: int) -> Found:
+    def decode(self, numbers: list[int], drain: bool) -> Found:
+        """To `drain` is to take the last frames out of the decoder, and not push them out by decoding others."""
+        last, last_packet = numbers[-1], self._index.packets[numbers].max()
         while self._last_frame < last and not self._ended and not self._is_spoilt(last):
-            for frame in self._decode_next():
+            for frame in self._decode_next(end=drain and self._skips and self._next_packet > last_packet):
                 if frame.pts is None or frame.pts >= len(self._numbers):
                     continue
                 if (number := int(self._numbers[frame.pts])) < self._first_frame:
@@ -97,8 +100,8 @@ class _Seeker:
     def _demux(self) -> Iterator[av.Packet]:
         return packets_of(self._container, self._stream, faults=[])  # indexing has reported them
 
-    def _decode_next(self) -> list[av.VideoFrame]:
-        packet, self._held = self._held or next(self._packets, None), None
+    def _decode_next(self, end: bool = False) -> list[av.VideoFrame]:
+        packet, self._held = None if end else self._held or next(self._packets, None), None
         number, self._next_packet, self._ended = self._next_packet, self._next_packet + 1, packet is None
         if packet is not None:
             packet.pts = number

@@ -48,6 +48,28 @@ class FrameSource(Protocol):
         """uint8 RGB of shape (frames, *size, 3)."""
 
 
+class SourceWrapper:
+    """The base of sources that give another's frames, and differ only in how they `read`."""
+
+    def __init__(self, source: FrameSource) -> None:
+        self._source = source
+
+    def __str__(self) -> str:
+        return str(self._source)
+
+    @property
+    def info(self) -> VideoInfo:
+        return self._source.info
+
+    @property
+    def times(self) -> np.ndarray:
+        return self._source.times
+
+    @property
+    def key(self) -> str | None:
+        return self._source.key
+
+
 class VideoArray:
     key = None
 

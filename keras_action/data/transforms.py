@@ -55,8 +55,11 @@ class View:
         top, left = min(round(self.top * down), new[0] - height), min(round(self.left * across), new[1] - width)
         return View(top, left, height, width, self.flipped)
 
-    def apply(self, frames: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-        frames = frames[:, self.top : self.top + self.height, self.left : self.left + self.width]
-        if (self.height, self.width) != size:
-            frames = np.stack([cv2.resize(frame, size[::-1], interpolation=cv2.INTER_LINEAR) for frame in frames])
-        return frames[:, :, ::-1] if self.flipped else frames
+    def apply(self, frames: np.ndarray | list[np.ndarray], size: tuple[int, int]) -> np.ndarray:
+        shown = np.empty((len(frames), *size, frames[0].shape[-1]), frames[0].dtype)
+        for frame, place in zip(frames, shown, strict=True):
+            box = frame[self.top : self.top + self.height, self.left : self.left + self.width]
+            cv2.resize(box, size[::-1], place, interpolation=cv2.INTER_LINEAR)
+            if self.flipped:
+                cv2.flip(place, 1, place)  # NumPy copies a reversed row a byte at a time
+        return shown

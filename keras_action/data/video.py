@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from keras_action.data.file_source import VideoFile, stream_file
+from keras_action.data.file_source import SkimmedFile, VideoFile, stream_file
 from keras_action.data.folder_source import FrameFolder
 from keras_action.data.limits import Size
 from keras_action.data.source import Chooser, FrameSource, VideoArray, VideoInfo, covering_size, excerpt
@@ -42,9 +42,10 @@ def _is_folder(path: Path) -> bool:
 _opened = SourceCache(_open, max_bytes=512 << 20)
 
 
-def video_file(path: PathLike) -> FrameSource:
+def video_file(path: PathLike, skim: bool = False) -> FrameSource:
     """The file or the folder of frames, with an index that is kept until it changes. Raises `VideoError`."""
-    return _opened.get(Path(path))
+    video = _opened.get(Path(path))
+    return SkimmedFile(video) if skim and isinstance(video, VideoFile) else video
 
 
 def _verified(path: PathLike, thorough: bool = False) -> FrameSource:

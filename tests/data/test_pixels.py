@@ -17,12 +17,12 @@ BT709_TO_BT2020 = np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], 
 COLOURS = np.array([[0, 0, 0], [255, 255, 255], [200, 30, 30], [30, 180, 60], [40, 60, 220], [20, 20, 20]])
 
 
-def write_patches(path, signals, matrix, full=False, bits=8, transfer=2, primaries=2):
+def write_patches(path, signals, matrix, full=False, bits=8, transfer=2, primaries=2, width=32):
     """A lossless video with one flat frame for each RGB signal from 0 to 1."""
     red, blue = LUMA_WEIGHTS.get(matrix, LUMA_WEIGHTS[1])
     with av.open(path, "w") as container:
         layout = "yuv420p" if bits == 8 else "yuv420p10le"
-        stream = container.add_stream("ffv1", 25, width=32, height=32, pix_fmt=layout)
+        stream = container.add_stream("ffv1", 25, width=width, height=32, pix_fmt=layout)
         tags = {"colorspace": matrix, "color_range": 1 + full, "color_trc": transfer, "color_primaries": primaries}
         for r, g, b in signals:
             luma = red * r + (1 - red - blue) * g + blue * b
@@ -31,7 +31,7 @@ def write_patches(path, signals, matrix, full=False, bits=8, transfer=2, primari
                 codes = values * (2**bits - 1) + np.array([0, 1, 1]) * 2 ** (bits - 1)
             else:
                 codes = (values * [219, 224, 224] + [16, 128, 128]) * 2 ** (bits - 8)
-            frame = av.VideoFrame(32, 32, layout)
+            frame = av.VideoFrame(width, 32, layout)
             for plane, code in zip(frame.planes, np.rint(codes), strict=True):
                 np.frombuffer(plane, "uint8" if bits == 8 else "<u2")[:] = code
             for name, value in tags.items():
@@ -68,10 +68,11 @@ def test_range_and_matrix_are_honoured(matrix, full, bits, tmp_path):
 
 
 @pytest.mark.parametrize(("transfer", "encode"), [(16, pq), (18, hlg), (14, lambda nits: (nits / 203) ** (1 / 2.4))])
-def test_ordinary_colours_survive_hdr_and_wide_gamut(transfer, encode, tmp_path):
+@pytest.mark.parametrize("width", [32, 33])
+def test_ordinary_colours_survive_hdr_and_wide_gamut(transfer, encode, width, tmp_path):
     ordinary = np.array([[0, 0, 0], [110, 110, 110], [180, 70, 60], [70, 170, 90], [60, 80, 185]])
     nits = 203 * (ordinary / 255) ** 2.4 @ BT709_TO_BT2020.T
-    path = write_patches(tmp_path / "a.mkv", encode(nits), 9, bits=10, transfer=transfer, primaries=9)
+    path = write_patches(tmp_path / "a.mkv", encode(nits), 9, bits=10, transfer=transfer, primaries=9, width=width)
     for short_side in (None, 16):
         np.testing.assert_allclose(colours(path, short_side), ordinary, atol=3)
 
