@@ -64,6 +64,7 @@ class Footage:
     def __init__(self, spec: ClipSpec, size: tuple[int, int], clips: int, rng: Rng) -> None:
         self.spec, self.size = spec, size
         self._phases, self._rng = clip_phases(spec, clips), rng
+        self._drawn: dict[tuple[VideoInfo, Modality], tuple[np.ndarray, np.ndarray]] = {}
 
     def frames_needed(self, info: VideoInfo) -> np.ndarray:
         needed, self._frame_places = self._distinct(info, "rgb")
@@ -89,9 +90,11 @@ class Footage:
         return {INPUT_NAMES[stream]: cutters[stream](clip, view) for stream in self.spec.streams}
 
     def _distinct(self, info: VideoInfo, stream: Modality) -> tuple[np.ndarray, np.ndarray]:
-        numbers = _numbers(self.spec, info, stream, self._phases, self._rng)
-        needed, places = np.unique(numbers, return_inverse=True)
-        return needed, places.reshape(numbers.shape)
+        if (info, stream) not in self._drawn:
+            numbers = _numbers(self.spec, info, stream, self._phases, self._rng)
+            needed, places = np.unique(numbers, return_inverse=True)
+            self._drawn[info, stream] = needed, places.reshape(numbers.shape)
+        return self._drawn[info, stream]
 
     def _rgb(self, clip: int, view: View) -> np.ndarray:
         return view.apply([self._frames[place] for place in self._frame_places[clip]], self.spec.crop)
