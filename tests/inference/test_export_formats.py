@@ -79,7 +79,7 @@ def test_its_runtime_gives_the_models_logits(family, format, tmp_path, monkeypat
     monkeypatch.setattr(tracing, "trace", lambda *_, **__: graph)
     assert ka.export(model, tmp_path / "served", format) < 1e-4  # at batch sizes 1 and 2
     assert_close(run_natively(format, tmp_path / "served", clips), expected)
-    assert [entry.name for entry in tmp_path.iterdir()] == ["served"]
+    assert {entry.name for entry in tmp_path.iterdir()} - {"cache"} == {"served"}
 
 
 def test_batch_norm_is_folded(family):
@@ -94,3 +94,11 @@ def test_batch_norm_is_folded(family):
             constants = [nodes[name] for name in node.input if name in nodes and nodes[name].op == "Const"]
             shapes = [tracing.tf.make_ndarray(constant.attr["value"].tensor).shape for constant in constants]
             assert not [shape for shape in shapes if shape and shape[-1] == np.prod(shape) > 3], node.name
+
+
+def test_channels_are_split_and_joined_with_time_in_the_batch(family):
+    *_, graph = family
+    with tracing.tf.Graph().as_default() as imported:
+        tracing.tf.import_graph_def(graph, name="")
+    steps = [op for op in imported.get_operations() if op.type in ("Split", "ConcatV2") and "_mta" in op.name]
+    assert all(op.outputs[0].shape.rank == 4 for op in steps)

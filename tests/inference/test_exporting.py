@@ -1,5 +1,7 @@
 import ast
+import os
 import shutil
+from pathlib import Path
 
 import keras
 import numpy as np
@@ -166,6 +168,33 @@ def test_stored_exports_keep_opening(name):
     assert_close(classifier.logits(clips), np.load(STORED / "logits.npy"))
     with pytest.raises(ka.UsageError, match="keeps the size that it was written with"):
         classifier.logits(clips[:, :, :8])
+
+
+@pytest.mark.any_backend
+def test_openvino_compiles_once_and_never_runs_a_stale_or_damaged_copy(tmp_path, monkeypatch):
+    export, expected = shutil.copytree(STORED / "openvino", tmp_path / "served"), np.load(STORED / "logits.npy")
+    clips = np.random.default_rng(0).integers(256, size=(3, 2, 16, 16, 3), dtype="uint8")
+    before, core, compiles = sorted(export.iterdir()), formats.FORMATS["openvino"].module(export).openvino.Core, []
+    compile_model = core.compile_model
+    monkeypatch.setattr(core, "compile_model", lambda *arguments: compiles.append(1) or compile_model(*arguments))
+    for _ in range(2):
+        assert_close(open_classifier(export).logits(clips), expected)
+    assert len(compiles) == 1 and sorted(export.iterdir()) == before
+
+    entry = max(filter(Path.is_file, (tmp_path / "cache").rglob("*")), key=lambda file: file.stat().st_size)
+    whole = entry.read_bytes()
+    for damaged in (whole[:-9], whole[:200] + bytes(64) + whole[264:], b"x"):
+        entry.write_bytes(damaged)
+        assert_close(open_classifier(export).logits(clips), expected)
+    assert len(compiles) == 4
+
+    weights, stat = export / "model.bin", (export / "model.bin").stat()
+    values = np.fromfile(weights, "uint8")
+    floats = values[: len(values) // 4 * 4].view("float32")
+    floats[(abs(floats) > 0.1) & (abs(floats) < 10)] *= 2
+    values.tofile(weights)
+    os.utime(weights, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    assert np.abs(open_classifier(export).logits(clips) - expected).max() > 0.1
 
 
 @pytest.mark.any_backend

@@ -78,6 +78,33 @@ def test_two_streams_keep_their_early_layers_in_float_when_asked(format, clips, 
 
 
 @on_tensorflow
+def test_openvino_keeps_temporal_layers_in_8_bits_and_pads_their_signed_features_with_zeros(clips, tmp_path):
+    spec = ka.ClipSpec.for_size(8, num_segments=4)
+    model = keras.Sequential(
+        [
+            keras.Input(spec.clip_shape),
+            ka.layers.ClipPreprocessing(spec),
+            ka.layers.ConvNorm(32, 3, 2, relu=True),
+            ka.layers.MotionExcitation(variant="released"),
+            ka.layers.MTA(opens_stage=True, variant="released"),
+            ka.layers.ConvNorm(32),
+            keras.layers.GlobalAveragePooling3D(),
+        ]
+    )
+    randomize(model)
+    assert ka.export(model, tmp_path / "served", "openvino", clips / "up").agreement.float_depth == 0
+
+    import openvino
+
+    exported = openvino.Core().read_model(tmp_path / "served" / "model.xml")
+    exported.reshape([1, *spec.clip_shape])
+    steps = [op.get_rt_info() for op in openvino.compile_model(exported, "CPU").get_runtime_model().get_ops()]
+    kinds = [(step["layerType"].astype(str), step["runtimePrecision"].astype(str)) for step in steps]
+    # Of twelve, only the gate's last is left.
+    assert sum(kind == "Convolution" and precision not in ("u8", "i8") for kind, precision in kinds) == 1
+
+
+@on_tensorflow
 def test_int8_that_changes_many_answers_is_not_written(model, clips, tmp_path, monkeypatch):
     from keras_action.inference import exporting
 
