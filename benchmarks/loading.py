@@ -37,9 +37,9 @@ CASES = [
     (240, 5, 20, (1, 5)),
     (720, 5, 4, (1, 5)),
     (1080, 5, 2, (1, 5)),
-    (240, 60, 4, (1,)),
+    (240, 60, 2, (1,)),
     (720, 60, 1, (1,)),
-    (240, 600, 4, (1, 5)),
+    (240, 600, 2, (1, 5)),
     (1080, 600, 1, (1,)),
 ]
 EPOCHS = ("first epoch", "second epoch, which fills the cache", "later epochs", "later epochs, cache of a tenth")

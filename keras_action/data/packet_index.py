@@ -1,7 +1,8 @@
 """Indexing a file from its packets, which is about a hundred times faster than decoding it."""
 
+import threading
 from array import array
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -20,6 +21,9 @@ from keras_action.errors import VideoError
 
 _FORMATS = {"mov", "matroska", "avi", "flv", "mpegts", "mxf", "dv", "ivf", "nut", "yuv4mpegpipe"}
 _SHORT_PIXELS = 250_000_000  # about a second of decoding
+# PyAV lets go of the GIL for each packet, so threads that scan at once spend most of their time handing it over.
+# Short files still open side by side, which hides the latency of a network disk.
+_long_scan, _LONG_SCAN_PACKETS = threading.Lock(), 1000
 
 
 def is_short(index: FrameIndex) -> bool:
@@ -66,8 +70,10 @@ class _Scan:
         """Go through the packets, and stop with False at one that may not be exactly one frame."""
         stamps, latest = self.stamps, -(1 << 63)
         stream.codec_context.options["skip_loop_filter"] = "all"  # the first frame's pixels are not used
-        try:
-            for packet in container.demux(stream):
+        with suppress(av.FFmpegError), ExitStack() as turn:
+            for count, packet in enumerate(container.demux(stream)):
+                if count == _LONG_SCAN_PACKETS:
+                    turn.enter_context(_long_scan)
                 if packet.size:
                     if (stamp := packet.pts) is None or packet.is_corrupt or not check(memoryview(packet)):
                         return False
@@ -82,9 +88,8 @@ class _Scan:
                     stamps.append(stamp)
                 if self.first is None:
                     self._try_first(stream, packet)
-        except av.FFmpegError:
-            return False
-        return True
+            return True
+        return False
 
     def _try_first(self, stream: av.VideoStream, packet: av.Packet) -> None:
         try:
