@@ -8,6 +8,7 @@ from keras_action.layers.motion_excitation import MotionExcitation
 from keras_action.layers.motion_fusion import MotionFusion
 from keras_action.layers.mta import MTA
 from keras_action.layers.per_frame import PerFrame
+from keras_action.layers.residual_add import ResidualAdd
 from keras_action.layers.short_term_tdm import ShortTermTDM
 from keras_action.layers.subspace_head import SubspaceHead
 from keras_action.layers.subspace_loss import SubspaceLoss  # noqa: F401 (registers it)
@@ -25,6 +26,7 @@ __all__ = [
     "MotionExcitation",
     "MotionFusion",
     "PerFrame",
+    "ResidualAdd",
     "ShortTermTDM",
     "SubspaceHead",
     "TemporalConv",

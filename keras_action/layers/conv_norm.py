@@ -6,7 +6,8 @@ import keras
 from keras import ops
 
 from keras_action.layers.base import Shape, Tensor, VideoLayer, register, strided_shape
-from keras_action.layers.video_ops import CHANNELS_LAST, pad_frames, per_frame
+from keras_action.layers.kernels import kernels
+from keras_action.layers.video_ops import per_frame
 
 
 @register
@@ -65,25 +66,32 @@ class ConvNorm(VideoLayer):
         return per_frame(lambda frames: self._call_on_frames(frames, training), clips)
 
     def _call_on_frames(self, frames: Tensor, training: bool | None) -> Tensor:
-        bias = self.bias if self.use_bias else None
-        if not self.normalize:
-            frames = self._convolve(frames, self.kernel, bias)
-        elif training and self.norm.trainable:
-            frames = self.norm(self._convolve(frames, self.kernel, bias), training=True)
-        else:
-            scale = self.norm.gamma * ops.rsqrt(self.norm.moving_variance + self.norm.epsilon)
-            centre = self.norm.moving_mean if bias is None else self.norm.moving_mean - bias
-            frames = self._convolve(frames, self.kernel * scale, self.norm.beta - centre * scale)
-        return ops.relu(frames) if self.relu else frames
+        kernel, bias = self.kernel.value, self.bias.value if self.use_bias else None
+        if self.normalize and training and self.norm.trainable:
+            return self._normalize(self._convolve(frames, kernel, None, relu=False), bias)
+        if self.normalize:
+            norm = self.norm
+            scale = norm.gamma.value * ops.rsqrt(norm.moving_variance.value + norm.epsilon)
+            centre = norm.moving_mean.value if bias is None else norm.moving_mean.value - bias
+            kernel, bias = kernel * scale, norm.beta.value - centre * scale
+        return self._convolve(frames, kernel, bias, self.relu)
 
-    def _convolve(self, frames: Tensor, kernel: Tensor, bias: Tensor | None) -> Tensor:
-        padding = "same"
-        tiny = any(side is not None and side < self.kernel_size for side in frames.shape[1:3])
-        if self.kernel_size > 1 and (self.strides > 1 or tiny):
-            # At a stride, "same" pads the two sides unequally. On a tiny frame, oneDNN has no fast gradient for it.
-            frames, padding = pad_frames(frames, self.kernel_size // 2), "valid"
-        frames = ops.conv(frames, ops.cast(kernel, self.compute_dtype), self.strides, padding, CHANNELS_LAST)
-        return frames if bias is None else ops.add(frames, ops.cast(bias, self.compute_dtype))
+    def _convolve(self, frames: Tensor, kernel: Tensor, bias: Tensor | None, relu: bool) -> Tensor:
+        frames, kernel = ops.cast(frames, self.compute_dtype), ops.cast(kernel, self.compute_dtype)
+        bias = None if bias is None else ops.cast(bias, self.compute_dtype)
+        return kernels().convolve(frames, kernel, bias, self.strides, relu)
+
+    def _normalize(self, frames: Tensor, bias: Tensor | None) -> Tensor:
+        norm = self.norm
+        # The norm cancels a bias, so it only moves the stored mean. Optimizers still expect its gradient, of zero.
+        beta = norm.beta.value if bias is None else norm.beta.value + 0 * bias
+        frames, mean, variance = kernels().normalize(frames, norm.gamma.value, beta, norm.epsilon, self.relu)
+        for stored, seen in (
+            (norm.moving_mean, mean if bias is None else mean + bias),
+            (norm.moving_variance, variance),
+        ):
+            stored.assign(stored.value * norm.momentum + seen * (1 - norm.momentum))
+        return frames
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return strided_shape(input_shape, self.strides, self.filters)

@@ -1,5 +1,7 @@
 """TDN's short-term temporal difference module (Wang et al., CVPR 2021)."""
 
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 from keras import ops
@@ -51,12 +53,18 @@ class ShortTermTDM(VideoLayer):
 
     def call(self, clips: Tensor, training: bool | None = None) -> Tensor:
         # Averaging and differencing commute, so differences are taken on a quarter of the pixels.
-        small = halve(clips)
-        steps = ops.concatenate([small[:, i + 1 :: BURST] - small[:, i::BURST] for i in range(BURST - 1)], axis=-1)
+        steps = ops.concatenate([after - before for before, after in pairwise(self._places(halve(clips)))], axis=-1)
         motion = self.pool(self.motion(steps, training=training))
-        rgb = self.pool(self.rgb(clips[:, BURST // 2 :: BURST], training=training))
+        rgb = self.pool(self.rgb(self._places(clips, [BURST // 2])[0], training=training))
         fused = self.fuse([rgb, motion])
         return (fused, motion) if self.return_motion else fused
+
+    def _places(self, clips: Tensor, places: Iterable[int] = range(BURST)) -> list[Tensor]:
+        """The frame at each of these places in every burst. A strided slice would copy it value by value."""
+        _, _, height, width, channels = ops.shape(clips)
+        bursts = ops.reshape(clips, (-1, BURST * height, width, channels))
+        shape = (-1, self.segments, height, width, channels)
+        return [ops.reshape(bursts[:, place * height : (place + 1) * height], shape) for place in places]
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         batch, _, *sides, channels = input_shape

@@ -1,7 +1,7 @@
 """TDN's long-term temporal difference module (Wang et al., CVPR 2021)."""
 
 from keras_action.layers.base import Shape, Tensor, register
-from keras_action.layers.depthwise import depthwise_conv
+from keras_action.layers.kernels import kernels
 from keras_action.layers.motion_gate import MotionGate
 from keras_action.layers.temporal_conv import TemporalConv
 from keras_action.layers.video_ops import halve, pad_time, per_frame, upsample_like
@@ -29,7 +29,7 @@ class TDM(MotionGate):
 
     def call(self, clips: Tensor, training: bool | None = None) -> Tensor:
         here = self.squeeze(clips, training=training)
-        aligned = per_frame(lambda frames: depthwise_conv(frames, self.align), here)
+        aligned = per_frame(lambda frames: kernels().depthwise(frames, self.align), here)
         forward, backward = aligned[:, 1:] - here[:, :-1], aligned[:, :-1] - here[:, 1:]
         if self.variant == "paper":
             motions = pad_time(-forward, 0, 1), pad_time(-backward, 0, 1)

@@ -6,7 +6,7 @@ import numpy as np
 from keras import ops
 
 from keras_action.layers.base import Shape, Tensor, VideoLayer, register
-from keras_action.layers.depthwise import depthwise_conv
+from keras_action.layers.kernels import kernels
 from keras_action.layers.temporal_shift import shifted_channels
 
 
@@ -36,6 +36,6 @@ class TemporalConv(VideoLayer):
     def call(self, clips: Tensor) -> Tensor:
         _, time, height, width, channels = ops.shape(clips)
         # Time by pixels is an image that needs no transpose.
-        tracks = ops.reshape(clips, (-1, time, height * width, channels))
-        mixed = depthwise_conv(tracks, ops.expand_dims(self.kernel, 1))
-        return ops.reshape(mixed, (-1, time, height, width, channels))
+        tracks = kernels().reshape(clips, (-1, time, height * width, channels))
+        mixed = kernels().depthwise(tracks, ops.expand_dims(self.kernel, 1))
+        return kernels().reshape(mixed, (-1, time, height, width, channels))

@@ -5,20 +5,15 @@ from collections.abc import Callable
 from keras import ops
 
 from keras_action.layers.base import Tensor
-
-# Stated at each call, so that a user's `image_data_format` setting changes nothing.
-CHANNELS_LAST = "channels_last"
+from keras_action.layers.kernels import kernels
+from keras_action.layers.kernels.portable import CHANNELS_LAST, pad_frames
 
 
 def per_frame(function: Callable[[Tensor], Tensor], clips: Tensor) -> Tensor:
     """Apply an image function to all frames at once, by folding time into the batch."""
     _, time, *frame = ops.shape(clips)
-    frames = function(ops.reshape(clips, (-1, *frame)))
-    return ops.reshape(frames, (-1, time, *ops.shape(frames)[1:]))
-
-
-def pad_frames(frames: Tensor, border: int) -> Tensor:
-    return ops.pad(frames, ((0, 0), (border, border), (border, border), (0, 0)))
+    frames = function(kernels().reshape(clips, (-1, *frame)))
+    return kernels().reshape(frames, (-1, time, *ops.shape(frames)[1:]))
 
 
 def pad_time(clips: Tensor, before: int, after: int) -> Tensor:

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from keras import layers
-
-from keras_action.layers import TDM, ConvNorm, FrameMaxPool, MotionExcitation, TemporalConv, TemporalShift
+from keras_action.layers import TDM, ConvNorm, FrameMaxPool, MotionExcitation, ResidualAdd, TemporalConv, TemporalShift
 from keras_action.layers.base import Tensor
 
 BLOCKS = {18: (2, 2, 2, 2), 50: (3, 4, 6, 3), 101: (3, 4, 23, 3)}
@@ -19,7 +17,7 @@ def stem(x: Tensor, width: int = 64, use_bias: bool = False, name: str = "stem")
 def add_shortcut(branch: Tensor, x: Tensor, strides: int, name: str, use_bias: bool = False) -> Tensor:
     if strides > 1 or x.shape[-1] != branch.shape[-1]:
         x = ConvNorm(branch.shape[-1], 1, strides, use_bias=use_bias, name=f"{name}_shortcut")(x)
-    return layers.Activation("relu", name=f"{name}_out")(layers.Add(name=f"{name}_add")([branch, x]))
+    return ResidualAdd(name=f"{name}_out")([branch, x])
 
 
 @dataclass(frozen=True)

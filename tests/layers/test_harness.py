@@ -34,6 +34,7 @@ CASES = [
     _case(layers.FrameMaxPool),
     _case(layers.SubspaceHead, shape=(10, 1, 1, 16), classes=3, width=4),
     _case(layers.MotionFusion, inputs=2, rgb_weight=0.75),
+    _case(layers.ResidualAdd, inputs=2),
     _case(layers.PerFrame, lambda: keras.layers.Conv2D(4, 3)),
     _case(layers.ClipPreprocessing, lambda: ka.ClipSpec(class_names=("a", "b")), shape=(10, 9, 12, 3), bgr=True),
 ]

@@ -18,6 +18,7 @@ from keras_action.clip_spec import ClipSpec
 from keras_action.errors import ExportError
 from keras_action.inference.exports.folding import folded
 from keras_action.inference.exports.formats import OUTPUT, cause_of
+from keras_action.layers.kernels import portable_kernels
 
 tf = import_tensorflow()
 
@@ -47,7 +48,7 @@ def trace(model: keras.Model, scratch: Path, float32: bool) -> Any:
         by_name = dict(zip(spec.input_shapes, inputs, strict=True))
         return tf.identity(call_on_bytes(model, spec.as_input(by_name)), "output")
 
-    with _in_float32(model) if float32 else nullcontext():
+    with _in_float32(model) if float32 else nullcontext(), portable_kernels():
         function = serve.get_concrete_function(*input_signature(spec).values())
     frozen = convert_variables_to_constants_v2(function, lower_control_flow=False)
     graph = frozen.graph.as_graph_def()
