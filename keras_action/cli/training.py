@@ -1,5 +1,6 @@
 """The commands that make a classifier."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from typer import Option
 from keras_action.backend import use_fast_training_kernels
 from keras_action.cli.check import Background, Classes, Data, Root, Subset
 from keras_action.cli.console import load_keras, printable
+from keras_action.training.distribution.processes import is_chief, join_processes, processes_to_start, run_in_processes
 
 
 def train(
@@ -23,6 +25,8 @@ def train(
     modality: Annotated[str | None, Option(help="rgb, flow or both.")] = None,
     fusion: Annotated[str | None, Option(help="Where two streams meet: late, concat or early.")] = None,
     batch_size: int | None = None,
+    accumulation_steps: Annotated[int | None, Option(help="Take each batch in so many steps, to save memory.")] = None,
+    rematerialize: Annotated[bool | None, Option(help="Compute each block twice, to save memory.")] = None,
     epochs: int | None = None,
     seed: int | None = None,
     flip: Annotated[bool | None, Option(help="Mirror training clips. Off by default: it swaps left and right.")] = None,
@@ -35,7 +39,11 @@ def train(
     background: Background = None,
 ) -> None:
     """Fine-tune a model on your videos. After an interruption, the same command resumes."""
+    if (count := processes_to_start()) > 1:
+        run_in_processes([sys.executable, *sys.orig_argv[1:]], count)
+        return
     use_fast_training_kernels()
+    join_processes()
     load_keras()
     from keras_action.training.run import train
 
@@ -59,10 +67,14 @@ def train(
         modality=modality,
         fusion=fusion,
         batch_size=batch_size,
+        accumulation_steps=accumulation_steps,
+        rematerialize=rematerialize,
         epochs=epochs,
         seed=seed,
         flip=flip,
     )
+    if not is_chief():
+        return
     print(f"Top-1 on {run.metrics['val_videos']} held-out videos: {run.metrics['top1']:.1%}")
     if "mAP" in run.metrics:
         print(f"Mean average precision: {run.metrics['mAP']:.1%}")

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import keras
@@ -12,12 +14,14 @@ from keras_action.data.prefetch import batches
 from keras_action.errors import UsageError
 from keras_action.layers import ActionVLAD
 from keras_action.models.taps import tap_vlad
+from keras_action.training.distribution.workers import ONE_DEVICE, Workers
 
 _DESCRIPTORS_FOR_EACH_CENTER = 500
+_MAX_CLIPS = 128
 
 
 def fit_centers(
-    model: keras.Model, data: VideoSet | Iterable[Any], max_clips: int = 128, batch_size: int = 4, seed: int = 0
+    model: keras.Model, data: VideoSet | Iterable[Any], max_clips: int = _MAX_CLIPS, batch_size: int = 4, seed: int = 0
 ) -> None:
     """Set the centres of each `ActionVLAD` layer in `model` by k-means on a sample of its descriptors.
 
@@ -30,13 +34,23 @@ def fit_centers(
         batch_size: Clips of a `VideoSet` to run at once.
         seed: Fixes the sample and the start of k-means.
     """
-    from sklearn.cluster import KMeans
+    _fit(model, _inputs(model, data, max_clips, batch_size, seed), seed, ONE_DEVICE)
 
+
+def fit_centers_on_workers(model: keras.Model, videos: VideoSet, batch_size: int, seed: int, workers: Workers) -> None:
+    """The same from batches of one shape, of which each process decodes its shard."""
+    loader = videos.loader(model, batch_size, training=True, seed=seed)
+    loader.fill_last_batch()
+    loader.keep_shard(workers.rank, workers.processes)
+    _fit(model, (inputs for inputs, _ in islice(batches(loader), -(-_MAX_CLIPS // batch_size))), seed, workers)
+
+
+def _fit(model: keras.Model, clips: Iterable[Any], seed: int, workers: Workers) -> None:
     probe, layers = tap_vlad(model)
     rng = np.random.default_rng(seed)
     samples = {path: _Sample(_DESCRIPTORS_FOR_EACH_CENTER * layer.num_clusters, rng) for path, layer in layers.items()}
-    for inputs in _inputs(model, data, max_clips, batch_size, seed):
-        for path, features in probe.predict_on_batch(inputs).items():
+    for outputs in map(workers.predictor(probe), clips):
+        for path, features in outputs.items():
             samples[path].add(_descriptors(layers[path], features))
 
     for path, layer in layers.items():
@@ -46,7 +60,13 @@ def fit_centers(
                 "use more videos, more segments, a larger size or fewer clusters"
             )
     for path, layer in layers.items():
-        layer.set_centers(KMeans(layer.num_clusters, random_state=seed).fit(samples[path].rows).cluster_centers_)
+        layer.set_centers(workers.on_chief(partial(_k_means, samples[path].rows, layer.num_clusters, seed)))
+
+
+def _k_means(rows: np.ndarray, count: int, seed: int) -> np.ndarray:
+    from sklearn.cluster import KMeans
+
+    return KMeans(count, random_state=seed).fit(rows).cluster_centers_
 
 
 def _inputs(model: keras.Model, data: Any, max_clips: int, batch_size: int, seed: int) -> Iterator[Any]:

@@ -1,6 +1,7 @@
 """The state of an unfinished run after its last whole epoch."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import safetensors.numpy
 
 from keras_action.errors import UsageError
 from keras_action.files import atomic
+from keras_action.training.distribution.workers import Workers
 from keras_action.training.events import log_epoch
 from keras_action.training.progress import DivergedError
 from keras_action.training.run_folder import CHECKPOINT
@@ -28,16 +30,18 @@ class Checkpoint(keras.callbacks.Callback):
     Args:
         folder: The run's directory.
         settings: What must be the same for a run to go on from the file.
+        overwrite: Whether another run's file is removed. Otherwise it is an error.
+        workers: Only their chief reads and writes, so the machines need not share a disk.
     """
 
-    def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
+    def __init__(self, folder: Path, settings: dict[str, Any], overwrite: bool, workers: Workers) -> None:
         super().__init__()
-        self.path, self._settings = folder / CHECKPOINT, settings
+        self.path, self._settings, self._workers = folder / CHECKPOINT, settings, workers
+        self.exists = workers.on_chief(partial(self._resumable, overwrite))
         self.epoch = 0
         self.history: dict[str, list[float]] = {}
 
-    def resumable(self, overwrite: bool) -> bool:
-        """Whether the file is this run's. Another run's is an error, or is removed with `overwrite`."""
+    def _resumable(self, overwrite: bool) -> bool:
         if not self.path.exists():
             return False
         try:
@@ -56,7 +60,7 @@ class Checkpoint(keras.callbacks.Callback):
         return True
 
     def restore(self, model: keras.Model) -> None:
-        progress, arrays = self._progress(), safetensors.numpy.load_file(self.path)
+        progress, arrays = self._workers.on_chief(lambda: (self._progress(), safetensors.numpy.load_file(self.path)))
         variables = _variables(model)
         if {name: tuple(v.shape) for name, v in variables.items()} != {name: a.shape for name, a in arrays.items()}:
             raise UsageError(f"{self.path} does not fit the model and its optimizer; {_START_AGAIN}")
@@ -65,9 +69,14 @@ class Checkpoint(keras.callbacks.Callback):
         self.epoch, self.history = progress["epoch"], progress["history"]
 
     def save(self, model: keras.Model) -> None:
+        if not self._workers.on_chief(partial(self._write_if_finite, model)):
+            raise DivergedError
+        self.exists = True
+
+    def _write_if_finite(self, model: keras.Model) -> bool:
         arrays = {name: np.asarray(variable.numpy(), order="C") for name, variable in _variables(model).items()}
         if not all(np.isfinite(array).all() for array in arrays.values()):
-            raise DivergedError
+            return False
         progress = {
             "format_version": FORMAT_VERSION,
             "epoch": self.epoch,
@@ -76,10 +85,11 @@ class Checkpoint(keras.callbacks.Callback):
         }
         with atomic(self.path) as draft:
             draft.write_bytes(safetensors.numpy.save(arrays, {"progress": json.dumps(progress)}))
+        return True
 
     def record(self, figures: dict[str, float]) -> None:
         """Add this epoch's figures to the history and to TensorBoard's log."""
-        log_epoch(self.path.parent, self.epoch, figures)
+        self._workers.on_chief(partial(log_epoch, self.path.parent, self.epoch, figures))
         for name, value in (figures | {"val_epochs": self.epoch} if "val_loss" in figures else figures).items():
             self.history.setdefault(name, []).append(value)
 
@@ -103,7 +113,5 @@ def _variables(model: keras.Model) -> dict[str, keras.Variable]:
     """The weights, the optimizer's state and dropout's random state."""
     weights = named_weights(model)
     seeds = [seed.state for layer in model._flatten_layers() for seed in layer._seed_generators]
-    if not model.optimizer.built:
-        model.optimizer.build(model.trainable_variables)
     groups = {"seed": seeds, "optimizer": model.optimizer.variables}
     return weights | {f"{kind}:{n}": variable for kind, group in groups.items() for n, variable in enumerate(group)}

@@ -7,6 +7,7 @@ from keras_action import zoo
 from keras_action.errors import UsageError
 from keras_action.models.heads import Head
 from keras_action.training.device import Device
+from keras_action.training.distribution.workers import Workers
 from keras_action.training.recipe import Recipe
 from keras_action.weights.keras_files import is_keras_model, load_keras_model
 
@@ -38,6 +39,17 @@ def with_defaults(recipe: Recipe, device: Device) -> Recipe:
     if recipe.precision == "auto":
         filled["precision"] = device.precision
     return recipe.model_copy(update=filled)
+
+
+def with_equal_parts(recipe: Recipe, workers: Workers) -> Recipe:
+    """The batch is rounded up until each device gets as many clips in each step."""
+    if recipe.accumulation_steps > 1 and not workers.can_accumulate:
+        raise UsageError(
+            "accumulation_steps does not work on several devices with TensorFlow; "
+            "use rematerialize, another backend, or one GPU (CUDA_VISIBLE_DEVICES=0)"
+        )
+    parts = workers.devices * recipe.accumulation_steps
+    return recipe.override(batch_size=-(-recipe.batch_size // parts) * parts) if recipe.batch_size % parts else recipe
 
 
 def with_stages(recipe: Recipe, head: Head) -> Recipe:

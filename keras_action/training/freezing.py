@@ -14,8 +14,11 @@ _FEWEST_CLIPS_FOR_STATISTICS = 16
 _STAGE = re.compile(r"(?:motion_)?(?:stage|conv)(\d)_|stem")
 
 
-def freeze_norms(model: keras.Model, recipe: Recipe, new_to_flow: bool = False) -> None:
-    """A norm that was not loaded has no statistics to keep. `new_to_flow`: the flow stream starts from RGB weights."""
+def freeze_norms(model: keras.Model, recipe: Recipe, new_to_flow: bool = False, shards: int = 1) -> None:
+    """A norm that was not loaded has no statistics to keep, and stays live.
+
+    `new_to_flow`: the flow stream starts from RGB weights. `shards`: a norm sees one of so many parts of each step.
+    """
     parts = [layer for layer in model.layers if isinstance(layer, keras.Model)] or [model]
     for part in parts:
         norms = [layer for layer in _depth_first(part) if isinstance(layer, keras.layers.BatchNormalization)]
@@ -28,7 +31,7 @@ def freeze_norms(model: keras.Model, recipe: Recipe, new_to_flow: bool = False) 
         elif mode == "auto" and len(loaded) == len(norms) and recipe.weights != "imagenet":
             mode = "freeze_but_first"
         elif mode == "auto":
-            mode = "freeze" if recipe.batch_size < _FEWEST_CLIPS_FOR_STATISTICS else "train"
+            mode = "freeze" if recipe.step_size // shards < _FEWEST_CLIPS_FOR_STATISTICS else "train"
         for norm in loaded:
             norm.trainable = mode == "train" or (mode == "freeze_but_first" and norm is norms[0])
 

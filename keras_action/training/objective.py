@@ -1,20 +1,42 @@
 """The loss and the running accuracy, for one label a clip or several."""
 
 import keras
+import numpy as np
 from keras import ops
 
 from keras_action.clip_spec import ClipSpec
 from keras_action.layers.base import Tensor
+from keras_action.weights.assign import named_weights
 
 
-def loss_for(spec: ClipSpec) -> keras.Loss:
+def compile_for(model: keras.Model, spec: ClipSpec, optimizer: keras.Optimizer) -> None:
+    """Also build what `fit` would, which saves it a pass through the whole model to learn the shape of the logits."""
+    model.compile(optimizer, _loss(spec), metrics=[_accuracy(spec)], auto_scale_loss=False)
+    logits = model.outputs[0]
+    labels = logits if spec.multi_label else keras.KerasTensor((None,), "int32")
+    model._compile_loss.build(labels, logits)
+    model._compile_metrics.build(labels, logits)
+    optimizer.build(model.trainable_variables)
+    if keras.backend.backend() == "torch":
+        # Keras lists weights for PyTorch by paths that two streams share. One's gradients would never be cleared.
+        model.torch_params.update({name: weight.value for name, weight in named_weights(model).items()})
+
+
+def figures_for(spec: ClipSpec, logits: np.ndarray, labels: np.ndarray) -> dict[str, float]:
+    best = logits.argmax(axis=1)
+    right = labels[np.arange(len(best)), best] if spec.multi_label else labels == best
+    losses = _loss(spec).call(labels, logits)  # unreduced, because `tf.distribute` divides the mean among its devices
+    return {"accuracy": float(right.mean()), "loss": float(ops.convert_to_numpy(losses).mean())}
+
+
+def _loss(spec: ClipSpec) -> keras.Loss:
     kind = keras.losses.BinaryCrossentropy if spec.multi_label else keras.losses.SparseCategoricalCrossentropy
     return kind(from_logits=True)
 
 
-def compile_for(model: keras.Model, spec: ClipSpec, optimizer: keras.Optimizer) -> None:
+def _accuracy(spec: ClipSpec) -> keras.Metric:
     accuracy = _best_class_is_a_label if spec.multi_label else keras.metrics.sparse_categorical_accuracy
-    model.compile(optimizer, loss_for(spec), metrics=[keras.metrics.MeanMetricWrapper(accuracy, name="accuracy")])
+    return keras.metrics.MeanMetricWrapper(accuracy, name="accuracy")
 
 
 def _best_class_is_a_label(labels: Tensor, logits: Tensor) -> Tensor:

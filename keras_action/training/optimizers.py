@@ -1,7 +1,7 @@
 """A recipe's optimizer and schedule."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import keras
@@ -15,13 +15,16 @@ from keras_action.weights.pretrained import HEAD_WEIGHTS, NOT_IN_IMAGE_MODELS, V
 
 
 class WarmupThenDecay(keras.optimizers.schedules.LearningRateSchedule):
-    """A linear warm-up, then tenfold drops at `drops` or, without them, half a cosine to zero."""
+    """A linear warm-up, then tenfold drops at `drops` or, without them, half a cosine to zero.
 
-    def __init__(self, peak: float, warmup: int, total: int, drops: Sequence[int] | None) -> None:
-        self.peak, self.warmup, self.total, self.drops = peak, warmup, total, drops
+    They count updates, while Keras counts steps, of which `stride` make an update when gradients accumulate.
+    """
+
+    def __init__(self, peak: float, warmup: int, total: int, drops: Sequence[int] | None, stride: int = 1) -> None:
+        self.peak, self.warmup, self.total, self.drops, self.stride = peak, warmup, total, drops, stride
 
     def __call__(self, step: Tensor) -> Tensor:
-        step = ops.cast(step, "float32")
+        step = ops.cast(step // self.stride, "float32")
         if self.drops is None:
             progress = ops.clip((step - self.warmup) / max(self.total - self.warmup, 1), 0, 1)
             decay = 0.5 + 0.5 * ops.cos(np.pi * progress)
@@ -30,7 +33,7 @@ class WarmupThenDecay(keras.optimizers.schedules.LearningRateSchedule):
         return self.peak * ops.minimum((step + 1) / max(self.warmup, 1), 1.0) * decay
 
     def get_config(self) -> dict[str, Any]:
-        return {"peak": self.peak, "warmup": self.warmup, "total": self.total, "drops": self.drops}
+        return {name: getattr(self, name) for name in ("peak", "warmup", "total", "drops", "stride")}
 
 
 class _PerWeight:
@@ -48,38 +51,52 @@ class _PerWeight:
         super().update_step(gradient, variable, learning_rate * factor)  # type: ignore[misc]
 
 
-class GroupedSGD(_PerWeight, keras.optimizers.SGD): ...
+class _SummedFirst:
+    """Under `tf.distribute`, Keras sums the devices' gradients last: each would clip and check only its own part."""
+
+    def apply_gradients(self, grads_and_vars: Iterable[tuple[Tensor, Tensor]]) -> None:
+        import tensorflow as tf  # only its `fit` comes this way
+
+        gradients, variables = zip(*(pair for pair in grads_and_vars if pair[0] is not None), strict=True)
+        summed = tf.distribute.get_replica_context().all_reduce("SUM", list(gradients))
+        self.apply(summed, variables)  # type: ignore[attr-defined]
+
+    def _all_reduce_sum_gradients(self, grads_and_vars: Any) -> Any:
+        return grads_and_vars
 
 
-class GroupedAdamW(_PerWeight, keras.optimizers.AdamW): ...
+class GroupedSGD(_SummedFirst, _PerWeight, keras.optimizers.SGD): ...
+
+
+class GroupedAdamW(_SummedFirst, _PerWeight, keras.optimizers.AdamW): ...
+
+
+class LossScaling(_SummedFirst, keras.optimizers.LossScaleOptimizer): ...
 
 
 def build_optimizer(model: keras.Model, recipe: Recipe, steps_per_epoch: int) -> keras.Optimizer:
     assert recipe.learning_rate is not None
-    total = recipe.epochs * steps_per_epoch
-    drops = None if recipe.decay_epochs is None else [round(epoch * steps_per_epoch) for epoch in recipe.decay_epochs]
-    schedule = WarmupThenDecay(recipe.learning_rate, round(recipe.warmup_fraction * total), total, drops)
+    stride = recipe.accumulation_steps
+    updates = steps_per_epoch // stride
+    total = recipe.epochs * updates
+    drops = None if recipe.decay_epochs is None else [round(epoch * updates) for epoch in recipe.decay_epochs]
+    schedule = WarmupThenDecay(recipe.learning_rate, round(recipe.warmup_fraction * total), total, drops, stride)
+    shared = {"global_clipnorm": recipe.clip_norm, "gradient_accumulation_steps": stride if stride > 1 else None}
     weights = named_weights(model)
     # VLAD's weights hold α, and decay would soften its assignment.
     decayed = {name for name, weight in weights.items() if weight.ndim > 1 and not re.search(VLAD_WEIGHTS, name)}
     if recipe.optimizer == "sgd":
-        optimizer: Any = GroupedSGD(schedule, momentum=recipe.momentum, global_clipnorm=recipe.clip_norm)
+        optimizer: Any = GroupedSGD(schedule, momentum=recipe.momentum, **shared)
         l2 = recipe.weight_decay
     else:
-        optimizer = GroupedAdamW(
-            schedule,
-            recipe.weight_decay,
-            beta_1=recipe.momentum,
-            epsilon=recipe.epsilon,
-            global_clipnorm=recipe.clip_norm,
-        )
+        optimizer = GroupedAdamW(schedule, recipe.weight_decay, recipe.momentum, epsilon=recipe.epsilon, **shared)
         optimizer.exclude_from_weight_decay([weight for name, weight in weights.items() if name not in decayed])
         l2 = 0.0
     optimizer.settings = {
         optimizer._var_key(weight): (_rate_factor(name, recipe), l2 if name in decayed else 0.0)
         for name, weight in weights.items()
     }
-    return optimizer
+    return LossScaling(optimizer) if recipe.precision == "mixed_float16" else optimizer
 
 
 def _rate_factor(name: str, recipe: Recipe) -> float:

@@ -38,6 +38,8 @@ class Recipe(Settings):
 
     epochs: NonNegativeInt = 10
     batch_size: PositiveInt = 8
+    accumulation_steps: PositiveInt = 1
+    rematerialize: bool = False
     validate_every: PositiveInt = 1
     seed: int = Field(default=0, ge=0, lt=2**32)
 
@@ -56,6 +58,11 @@ class Recipe(Settings):
     dropout: float = Field(default=0.5, ge=0, lt=1)
     batch_norm: Literal["auto", "train", "freeze", "freeze_but_first"] = "auto"
     precision: Literal["auto", "float32", "mixed_bfloat16", "mixed_float16"] = "auto"
+
+    @property
+    def step_size(self) -> int:
+        """The clips that all devices together hold at once."""
+        return self.batch_size // self.accumulation_steps
 
     def override(self, **options: Any) -> Self:
         """This recipe with the options that are not None.

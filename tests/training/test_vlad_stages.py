@@ -78,7 +78,7 @@ class TestOnOneBackend:
 
     def test_trained_centres_are_not_fitted_again(self, small_model, clips, tmp_path, monkeypatch):
         ka.train(clips, out=tmp_path / "a", model=small_model, pooling="vlad", num_clusters=2, size=16, epochs=1)
-        monkeypatch.setattr(stages, "fit_centers", lambda *_, **__: pytest.fail("fitted again"))
+        monkeypatch.setattr(stages, "fit_centers_on_workers", lambda *_, **__: pytest.fail("fitted again"))
         again = ka.train(clips, out=tmp_path / "b", weights=tmp_path / "a", epochs=0, head_epochs=1).model
         centers = keras.saving.load_model(tmp_path / "a" / "model.keras").get_layer("vlad").centers.numpy()
         np.testing.assert_array_equal(again.get_layer("vlad").centers.numpy(), centers)
