@@ -17,7 +17,7 @@ from pathlib import Path
 import keras_action_launcher  # noqa: F401 (this process stays small, because a child's peak starts from its own)
 
 # isort: split
-from loading import write_footage
+from footage import RATE, repeat, write_stretch
 
 from keras_action.data import VideoSet
 from keras_action.inference.exports.formats import format_at
@@ -34,6 +34,12 @@ def measure(title, scratch, *arguments):
         sys.exit(f"{title} failed")
     wall, processor = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
     print(f"| {title} | {wall:.1f} | {processor:.1f} | {usage.ru_maxrss / 1024:.0f} |", flush=True)
+
+
+def write_footage(path, height, seconds):
+    stretch = path.with_name("stretch.mp4")
+    write_stretch(stretch, (height, height * 16 // 18 * 2), 2 * RATE, 4 * height)
+    repeat(stretch, path, seconds // 2)
 
 
 def main():

@@ -17,6 +17,7 @@ from keras_action.data.parallel import map_on_threads
 from keras_action.data.video import stream_frames
 from keras_action.errors import UsageError
 from keras_action.files import PathLike, atomic
+from keras_action.inference.ahead import one_ahead
 from keras_action.layers.subspace_outputs import STREAMS
 from keras_action.localization.backbones import stream_models
 from keras_action.localization.features import SNIPPET_SECONDS, Features
@@ -99,14 +100,18 @@ class Extractor:
         specs = {model: ClipSpec.of(model) for model in self._probes}
         height, width = np.max([spec.resize for spec in specs.values()], 0).tolist()
         snippets = islice(cut_snippets(stream_frames(video, (height, width)), self.snippet_seconds), skip, None)
-        while batch := list(islice(snippets, _BATCH)):
-            outputs = {
-                model: probe.predict_on_batch(_inputs(batch, specs[model])) for model, probe in self._probes.items()
-            }
-            records = np.empty(len(batch), self.dtype)
-            records["times"] = [(snippet.start, snippet.end) for snippet in batch]
+
+        def batches() -> Iterator[tuple[list[tuple[float, float]], dict[keras.Model, Any]]]:
+            while batch := list(islice(snippets, _BATCH)):
+                times = [(snippet.start, snippet.end) for snippet in batch]
+                yield times, {model: _inputs(batch, spec) for model, spec in specs.items()}
+
+        for times, inputs in one_ahead(batches()):
+            outputs = {model: probe.predict_on_batch(inputs[model]) for model, probe in self._probes.items()}
+            records = np.empty(len(times), self.dtype)
+            records["times"] = times
             for stream, model in self.models.items():
-                records[stream] = _part(outputs[model], stream)[: len(batch)]
+                records[stream] = _part(outputs[model], stream)[: len(times)]
             yield records
 
     @cached_property

@@ -89,8 +89,9 @@ def test_another_size_is_the_model_built_at_that_size(build):
 @pytest.mark.any_backend
 class TestOnOneBackend:
     @pytest.mark.filterwarnings("ignore:half of 10 crops")
-    def test_views_are_averaged_after_the_softmax_in_batches_of_one_shape(self, clips):
-        model, shapes = linear(), set()
+    @pytest.mark.parametrize("names", [NAMES, None])
+    def test_views_are_averaged_after_the_softmax_in_batches_of_one_shape(self, names, clips):
+        model, shapes = linear(names), set()
         watched = Classifier(model.spec, lambda batch: shapes.add(batch.shape) or model.logits(batch))
         result = ka.evaluate(watched, clips, clips=2, crops=10, batch_size=7)
         for video, row in zip(result.videos, result.probabilities, strict=True):

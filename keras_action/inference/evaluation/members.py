@@ -39,13 +39,16 @@ class Member:
             return {name: [float(value) for value in history[name]] for name in history}
         return {}
 
-    def class_names(self, videos: VideoSet) -> Sequence[str]:
-        """As in training, a model without names takes the videos' classes in order."""
+    def class_names(self, videos: VideoSet, batch_size: int) -> Sequence[str]:
+        """As in training, a model without names takes the videos' classes in order.
+
+        Its classes are counted on a batch of the evaluation's size, so that it compiles once.
+        """
         spec = self.classifier.spec
         if spec.class_names:
             return spec.class_names
         blank = {name: np.zeros(shape, "uint8") for name, shape in spec.input_shapes.items()}
-        count = probabilities(self.classifier.logits(as_batch([blank], spec)), spec).shape[1]
+        count = probabilities(self.classifier.logits(as_batch([blank] * batch_size, spec)), spec).shape[1]
         if count != len(videos.class_names):
             raise UsageError(
                 f"{self.name} has {count} unnamed classes and the videos have {len(videos.class_names)}, so labels "
@@ -54,9 +57,9 @@ class Member:
         return videos.class_names
 
 
-def shared_classes(members: Sequence[Member], videos: VideoSet) -> list[Sequence[str]]:
+def shared_classes(members: Sequence[Member], videos: VideoSet, batch_size: int) -> list[Sequence[str]]:
     """Each model's class names in its own order. They must be the same names."""
-    first, classes = members[0], [member.class_names(videos) for member in members]
+    first, classes = members[0], [member.class_names(videos, batch_size) for member in members]
     for member, own in zip(members, classes, strict=True):
         if odd := sorted(set(own) ^ set(classes[0])):
             raise UsageError(

@@ -71,7 +71,8 @@ def evaluate(
         classifiers = [replace(one, spec=uncropped(one.spec)) for one in classifiers]
     spec = classifiers[0].spec
     videos, skipped = _open_videos(data, spec, skip_bad, list_options)
-    classes = shared_classes(members, videos)
+    batch_size = min(batch_size, len(videos) * clips * crops)
+    classes = shared_classes(members, videos, batch_size)
     videos = videos.matched_to(classes[0])
     _warn_of_misfits(videos, spec, crops)
     if out is not None:

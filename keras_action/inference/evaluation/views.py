@@ -34,7 +34,7 @@ class ViewAverager:
 
     def __init__(self, classifier: Classifier, videos: int, views: int, batch_size: int) -> None:
         self._classifier, self._videos, self._views = classifier, videos, views
-        self._batch_size = min(batch_size, videos * views)
+        self._batch_size = batch_size
         self._waiting: list[Clip] = []
         self._done = 0
         self.means = np.empty((videos, 0))

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from keras_action.clip_spec import ClipSpec
 from keras_action.data.clips import load_batch_of_one
 from keras_action.data.video import FrameSource, VideoArray, excerpt, stream_frames, video_file
+from keras_action.inference.ahead import one_ahead
 from keras_action.inference.classifier import Classifier
 from keras_action.inference.probabilities import probabilities
 from keras_action.inference.windows.buffer import Window, WindowBuffer
@@ -33,11 +33,7 @@ def judge_windows(
     """Each window's probabilities. A thread decodes the next one while the model works."""
     spec = classifier.spec
     batches = ((span, load_batch_of_one(part, spec)) for span, part in _windows_of(video, spec, windows, fps))
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, batches, None)
-        while ready := coming.result():
-            coming = pool.submit(next, batches, None)
-            yield ready[0], probabilities(classifier.logits(ready[1]), spec)[0]
+    return ((span, probabilities(classifier.logits(batch), spec)[0]) for span, batch in one_ahead(batches))
 
 
 def _windows_of(video: Any, spec: ClipSpec, windows: Windows, fps: float | None) -> Iterator[Window]:
