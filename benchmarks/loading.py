@@ -43,6 +43,7 @@ CASES = [
     (1080, 600, 1, (1,)),
 ]
 EPOCHS = ("first epoch", "second epoch, which fills the cache", "later epochs", "later epochs, cache of a tenth")
+HEADER = f"| files | clip | decord, clips a second | {' | '.join(EPOCHS)} |\n" + "|---" * (3 + len(EPOCHS)) + "|"
 
 
 class Row(NamedTuple):
@@ -55,6 +56,10 @@ class Row(NamedTuple):
 
     def speedup(self, epoch):
         return self.ours[epoch] / self.decord[epoch]
+
+    def __str__(self):
+        cells = " | ".join(f"{self.speedup(epoch):.2f}x" for epoch in EPOCHS)
+        return f"| {self.files} | {self.clip} | {statistics.median(self.decord.values()):.1f} | {cells} |"
 
 
 def timed(function, *arguments):
@@ -131,10 +136,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--real", type=Path, help="a folder with a folder of videos for each class")
     parser.add_argument("--only", default="", help='the simulated cases with this in their name, such as "240p"')
-    print(f"| files | clip | decord, clips a second | {' | '.join(EPOCHS)} |\n" + "|---" * (3 + len(EPOCHS)) + "|")
+    print(HEADER)
     for row in measure(**vars(parser.parse_args())):
-        cells = " | ".join(f"{row.speedup(epoch):.2f}x" for epoch in EPOCHS)
-        print(f"| {row.files} | {row.clip} | {statistics.median(row.decord.values()):.1f} | {cells} |", flush=True)
+        print(row, flush=True)
 
 
 if __name__ == "__main__":

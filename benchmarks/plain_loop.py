@@ -71,7 +71,9 @@ def main():
     kernels = [value.requires_grad_() for value in state.values() if value.ndim == 4]
     head = {"fc.weight": 0.01 * torch.randn(classes, 512), "fc.bias": torch.zeros(classes)}
     state |= {key: value.to(device).requires_grad_() for key, value in head.items()}
-    optimizer = torch.optim.AdamW([{"params": kernels}, {"params": [state[key] for key in head], "lr": HEAD_RATE}], RATE)
+    optimizer = torch.optim.AdamW(
+        [{"params": kernels}, {"params": [state[key] for key in head], "lr": HEAD_RATE}], RATE
+    )
     total = args.epochs * len(train)
 
     def rate_share(step):

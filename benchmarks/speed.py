@@ -15,6 +15,7 @@ import tempfile
 import time
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import safetensors.numpy
@@ -23,6 +24,24 @@ from contenders import peak_gpu_bytes, steps_of, synthetic
 WORK = ("inference", "training")
 ON_CPU = ("tensorflow", "tensorflow+onednn", "jax", "torch")
 ON_GPU = ("baseline+compile", "tensorflow", "jax", "torch", "torch+compile")
+HEADER = "| model | runs on | inference | training step | device | its peak memory | warm-up |\n" + "|---" * 7 + "|"
+
+
+class Row(NamedTuple):
+    """`seconds` and `speed_up` have an entry for each of `WORK`. `warm_up` is the processor time of the first steps."""
+
+    model: str
+    contender: str
+    seconds: dict[str, float]
+    speed_up: dict[str, float]
+    device: str
+    gigabytes: float
+    warm_up: float
+
+    def __str__(self):
+        steps = " | ".join(f"{self.seconds[work]:.3f} s, {self.speed_up[work]:.2f}x" for work in WORK)
+        costs = f"{self.device} | {self.gigabytes:.1f} GB | {self.warm_up:.0f} s"
+        return f"| {self.model} | {self.contender} | {steps} | {costs} |"
 
 
 def serve(pipe, contender, name, weights, args):
@@ -41,7 +60,7 @@ def serve(pipe, contender, name, weights, args):
         steps[work]()
         pipe.send(time.perf_counter() - started)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 if device == "cpu" else peak_gpu_bytes(contender)
-    pipe.send(f"{device} | {peak / 1e9:.1f} GB | {warm_up:.0f} s")
+    pipe.send((device, peak / 1e9, warm_up))
 
 
 def start(name, weights, args):
@@ -70,14 +89,22 @@ def compare(name, pipes, rounds):
 
     for contender, pipe in pipes.items():
         pipe.send(None)
-        cells = []
-        for work in WORK:
-            ratios = np.divide(seconds["baseline", work], seconds[contender, work])
-            cells.append(f"{statistics.median(seconds[contender, work]):.3f} s, {np.median(ratios):.2f}x")
-        print(f"| {name} | {contender} | {' | '.join(cells)} | {pipe.recv()} |", flush=True)
+        medians = {work: statistics.median(seconds[contender, work]) for work in WORK}
+        ratios = {work: np.median(np.divide(seconds["baseline", work], seconds[contender, work])) for work in WORK}
+        yield Row(name, contender, medians, ratios, *pipe.recv())
 
 
-def main():
+def rows(**options):
+    """A `Row` for each model and contender. The options are those of the command line, with the same defaults."""
+    args = argparse.Namespace(**vars(parser().parse_args([])) | options)
+    for name in args.models:
+        with tempfile.TemporaryDirectory() as scratch:
+            weights = Path(scratch, "weights.safetensors")
+            safetensors.numpy.save_file(synthetic.checkpoint(name), weights)
+            yield from compare(name, start(name, weights, args), args.rounds)
+
+
+def parser():
     gpu = bool(shutil.which("nvidia-smi"))
     installed = [c for c in (ON_GPU if gpu else ON_CPU) if find_spec(c.split("+")[0].replace("baseline", "torch"))]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -86,18 +113,12 @@ def main():
     for option, default in (("batch", 8 if gpu else 1), ("size", 224), ("segments", 8), ("rounds", 30 if gpu else 5)):
         parser.add_argument(f"--{option}", type=int, default=default)
     parser.add_argument("--bfloat16", action=argparse.BooleanOptionalAction, default=gpu)
-    args = parser.parse_args()
-
-    precision = "bfloat16" if args.bfloat16 else "float32"
-    print(f"Batches of {args.batch}, {args.segments} segments at {args.size}×{args.size}, in {precision}\n")
-    print("| model | runs on | inference | training step | device | its peak memory | processor time to warm up |")
-    print("|---|---|---|---|---|---|---|")
-    for name in args.models:
-        with tempfile.TemporaryDirectory() as scratch:
-            weights = Path(scratch, "weights.safetensors")
-            safetensors.numpy.save_file(synthetic.checkpoint(name), weights)
-            compare(name, start(name, weights, args), args.rounds)
+    return parser
 
 
 if __name__ == "__main__":
-    main()
+    args = parser().parse_args()
+    precision = "bfloat16" if args.bfloat16 else "float32"
+    print(f"Batches of {args.batch}, {args.segments} segments at {args.size}×{args.size}, in {precision}\n\n{HEADER}")
+    for row in rows(**vars(args)):
+        print(row, flush=True)

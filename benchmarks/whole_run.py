@@ -16,14 +16,27 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
 from keras_action.weights import published
 
 TURN_SECONDS = 5
-BASELINE = "plain PyTorch loop"
+HEADER = "| run | time | top-1 | most memory at the end of a turn |\n|---|---|---|---|"
 RECIPES = {"train": "", "train, with trained_stages = 2": "trained_stages = 2"}
+
+
+class Row(NamedTuple):
+    name: str
+    seconds: float
+    speed_up: float
+    top1: float
+    gigabytes: float
+
+    def __str__(self):
+        time = f"{self.seconds:.0f} s, {self.speed_up:.2f}x"
+        return f"| {self.name} | {time} | {100 * self.top1:.1f} | {self.gigabytes:.1f} GB |"
 
 
 class Contender:
@@ -34,7 +47,7 @@ class Contender:
         self.signal(signal.SIGSTOP)
 
     def signal(self, number):
-        with suppress(ProcessLookupError):
+        if self.process.returncode is None:
             os.killpg(self.process.pid, number)
 
     def take_turn(self):
@@ -51,18 +64,12 @@ class Contender:
             self.peak = max(self.peak, sum(part.memory_full_info().pss for part in (parent, *parent.children())))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path)
-    for name, default in (("--size", 112), ("--epochs", 8), ("--seed", 0)):
-        parser.add_argument(name, type=int, default=default)
-    args = parser.parse_args()
-
-    settings = ["--size", args.size, "--epochs", args.epochs, "--seed", args.seed]
-    plain = [sys.executable, Path(__file__).with_name("plain_loop.py"), args.data, published.RESNET[18].fetch()]
-    ours = [Path(sys.executable).with_name("keras-action"), "train", args.data / "train", "--val", args.data / "val"]
+def rows(data, size=112, epochs=8, seed=0):
+    settings = ["--size", size, "--epochs", epochs, "--seed", seed]
+    plain = [sys.executable, Path(__file__).with_name("plain_loop.py"), data, published.RESNET[18].fetch()]
+    ours = [Path(sys.executable).with_name("keras-action"), "train", data / "train", "--val", data / "val"]
     with tempfile.TemporaryDirectory() as scratch:
-        runs = [Contender(BASELINE, [*plain, *settings], Path(scratch, "plain"))]
+        runs = [Contender("plain PyTorch loop", [*plain, *settings], Path(scratch, "plain"))]
         try:
             for number, (name, text) in enumerate(RECIPES.items()):
                 (recipe := Path(scratch, f"{number}.toml")).write_text(f'model = "tsm_resnet18"\n{text}')
@@ -72,12 +79,14 @@ def main():
         finally:
             for run in runs:
                 run.signal(signal.SIGKILL)
-
-        print("| run | time | top-1 | most memory at the end of a turn |\n|---|---|---|---|")
         for run in runs:
-            top1, ratio = json.loads((run.out / "metrics.json").read_text())["top1"], runs[0].seconds / run.seconds
-            print(f"| {run.name} | {run.seconds:.0f} s, {ratio:.2f}x | {100 * top1:.1f} | {run.peak / 1e9:.1f} GB |")
+            top1 = json.loads((run.out / "metrics.json").read_text())["top1"]
+            yield Row(run.name, run.seconds, runs[0].seconds / run.seconds, top1, run.peak / 1e9)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    for option in ("--size", "--epochs", "--seed"):
+        parser.add_argument(option, type=int, default=argparse.SUPPRESS)
+    print(HEADER, *rows(**vars(parser.parse_args())), sep="\n")

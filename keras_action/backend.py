@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 BACKENDS = ("tensorflow", "jax", "torch")
+_COMPILED_BYTES = 10**9
 
 
 def choose_backend() -> None:
@@ -33,9 +34,33 @@ def use_fast_training_kernels() -> None:
     Only for a process of our own: there, a convolution of one single image is hundreds of times
     slower with them, which would hit a user's other models.
     """
-    backend = os.environ.get("KERAS_BACKEND") or _configured_backend()
-    if backend == "tensorflow" and backend not in sys.modules and platform.machine().lower() in ("x86_64", "amd64"):
+    if _will_start("tensorflow") and platform.machine().lower() in ("x86_64", "amd64"):
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+
+
+def keep_compiled_code(folder: Path) -> None:
+    """Have JAX reuse, from `folder`, what earlier runs compiled. The other backends have no bounded cache to turn on.
+
+    Only for a process of our own, as it holds for all that the process compiles.
+    """
+    if not _will_start("jax") or "JAX_COMPILATION_CACHE_DIR" in os.environ:
+        return
+    with suppress(OSError):
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK) and _is_private(folder):  # what is in it gets run
+            os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder)
+            os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(_COMPILED_BYTES))
+            # Building a model compiles an initializer for each shape of weight.
+            os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.05")
+
+
+def _will_start(backend: str) -> bool:
+    return (os.environ.get("KERAS_BACKEND") or _configured_backend()) == backend and backend not in sys.modules
+
+
+def _is_private(folder: Path) -> bool:
+    status = folder.stat()
+    return os.name == "nt" or (status.st_uid == os.getuid() and not status.st_mode & 0o022)
 
 
 def import_tensorflow() -> ModuleType:

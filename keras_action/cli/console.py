@@ -9,8 +9,9 @@ from io import StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from keras_action.backend import BACKENDS
+from keras_action.backend import BACKENDS, keep_compiled_code
 from keras_action.errors import UsageError
+from keras_action.files import cache_dir
 
 if TYPE_CHECKING:
     from keras_action.inference.classifier import Classifier
@@ -35,6 +36,7 @@ def show_warnings_as_lines() -> None:
 def load_keras() -> None:
     """Start the backend without the native log lines that TensorFlow prints on the way."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    keep_compiled_code(cache_dir() / "compiled")
     with _native_stderr_closed():
         try:
             import keras
