@@ -8,20 +8,20 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 PYTEST := OMP_NUM_THREADS=1 TF_ENABLE_ONEDNN_OPTS=1 XLA_FLAGS=--xla_backend_optimization_level=0 \
 	$(BIN)/pytest -q -p no:cacheprovider
 
-.PHONY: demo test test-tensorflow test-jax test-torch lint
+.PHONY: demo test test-tensorflow test-jax test-torch test-any-backend lint
 
 demo: $(VENV)/.installed
 	@$(BIN)/keras-action demo
 
-# Two backends at a time, because tracing keeps each on one core. The longest job goes first.
+# Two jobs at a time, because tracing keeps each on one core. The longest go first.
 test: $(VENV)/.installed-dev
-	@$(MAKE) --no-print-directory --keep-going --jobs=2 test-torch test-tensorflow test-jax
+	@$(MAKE) --no-print-directory --keep-going --jobs=2 test-jax test-tensorflow test-any-backend test-torch
 
-test-tensorflow test-jax: test-%: $(VENV)/.installed-dev
+test-tensorflow test-jax test-torch: test-%: $(VENV)/.installed-dev
 	KERAS_BACKEND=$* $(PYTEST) -m "not any_backend"
 
-test-torch: $(VENV)/.installed-dev
-	KERAS_BACKEND=torch $(PYTEST)
+test-any-backend: $(VENV)/.installed-dev
+	KERAS_BACKEND=torch $(PYTEST) -m any_backend
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
