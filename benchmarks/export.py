@@ -136,7 +136,7 @@ def open_export(out, args):
 
 
 def open_baseline(name, weights, args):
-    from speed import baseline_steps
+    from contenders import baseline_steps
 
     clips = synthetic.clip(args.batch, args.segments * (5 if name.startswith("tdn") else 1), args.size, args.size)
     settings = argparse.Namespace(**vars(args), bfloat16=False)
