@@ -1,6 +1,7 @@
 """A recipe's optimizer and schedule."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -45,10 +46,13 @@ class _PerWeight:
     settings: dict[int, tuple[float, float]]
     _var_key: Callable[[Any], int]
 
-    def update_step(self, gradient: Tensor, variable: Tensor, learning_rate: Tensor) -> None:
-        factor, l2 = self.settings[self._var_key(variable)]
-        gradient = gradient + l2 * variable if l2 else gradient
-        super().update_step(gradient, variable, learning_rate * factor)  # type: ignore[misc]
+    def _backend_update_step(self, gradients: list[Tensor], variables: list[Tensor], learning_rate: Tensor) -> None:
+        groups = defaultdict(list)
+        for gradient, variable in zip(gradients, variables, strict=True):
+            factor, l2 = self.settings[self._var_key(variable)]
+            groups[factor].append((gradient + l2 * variable.value if l2 else gradient, variable))
+        for factor, pairs in groups.items():
+            super()._backend_update_step(*zip(*pairs, strict=True), learning_rate * factor)  # type: ignore[misc]
 
 
 class _SummedFirst:
@@ -65,10 +69,9 @@ class _SummedFirst:
         return grads_and_vars
 
 
-class GroupedSGD(_SummedFirst, _PerWeight, keras.optimizers.SGD): ...
-
-
-class GroupedAdamW(_SummedFirst, _PerWeight, keras.optimizers.AdamW): ...
+def _grouped(kind: type) -> type:
+    fastest = type(kind())  # on PyTorch this is another class, which updates in place and twice as fast
+    return type(f"Grouped{kind.__name__}", (_SummedFirst, _PerWeight, fastest), {})
 
 
 class LossScaling(_SummedFirst, keras.optimizers.LossScaleOptimizer): ...
@@ -86,10 +89,12 @@ def build_optimizer(model: keras.Model, recipe: Recipe, steps_per_epoch: int) ->
     # VLAD's weights hold α, and decay would soften its assignment.
     decayed = {name for name, weight in weights.items() if weight.ndim > 1 and not re.search(VLAD_WEIGHTS, name)}
     if recipe.optimizer == "sgd":
-        optimizer: Any = GroupedSGD(schedule, momentum=recipe.momentum, **shared)
+        optimizer = _grouped(keras.optimizers.SGD)(schedule, momentum=recipe.momentum, **shared)
         l2 = recipe.weight_decay
     else:
-        optimizer = GroupedAdamW(schedule, recipe.weight_decay, recipe.momentum, epsilon=recipe.epsilon, **shared)
+        optimizer = _grouped(keras.optimizers.AdamW)(
+            schedule, recipe.weight_decay, recipe.momentum, epsilon=recipe.epsilon, **shared
+        )
         optimizer.exclude_from_weight_decay([weight for name, weight in weights.items() if name not in decayed])
         l2 = 0.0
     optimizer.settings = {

@@ -5,6 +5,7 @@ from typing import Any
 
 import keras
 
+from keras_action.errors import UsageError
 from keras_action.layers.base import Shape, Tensor
 
 _IN_A_BLOCK = re.compile(r"(.*stage\d+_block\d+)_(.*)")
@@ -27,8 +28,11 @@ def with_recomputed_blocks(model: keras.Model) -> keras.Model:
     return keras.models.clone_model(model, clone_function=lambda layer: layer, call_function=call)
 
 
-def has_blocks(model: keras.Model) -> bool:
-    return any(_IN_A_BLOCK.fullmatch(layer.name) for layer in model._flatten_layers())
+def require_a_saving(model: keras.Model, on_gpu: bool) -> None:
+    if not any(_IN_A_BLOCK.fullmatch(layer.name) for layer in model._flatten_layers()):
+        raise UsageError(f"{model.name} has no residual blocks to rematerialize; set accumulation_steps instead")
+    if keras.backend.backend() == "jax" and not on_gpu:
+        raise UsageError("rematerialize saves no memory with JAX on a CPU; set accumulation_steps instead")
 
 
 class _Recomputed(keras.layers.Layer):

@@ -16,7 +16,7 @@ from rich.console import Console
 
 from keras_action.clip_spec import ClipSpec
 from keras_action.data import VideoSet
-from keras_action.errors import UsageError, WeightsError
+from keras_action.errors import WeightsError
 from keras_action.files import PathLike, atomic
 from keras_action.inference.evaluation.report import write_report
 from keras_action.inference.scores import score
@@ -30,7 +30,7 @@ from keras_action.training.distribution.workers import Workers
 from keras_action.training.objective import figures_for
 from keras_action.training.progress import DivergedError
 from keras_action.training.recipe import Recipe
-from keras_action.training.recomputing import has_blocks
+from keras_action.training.recomputing import require_a_saving
 from keras_action.training.run_folder import (
     CHECKPOINT,
     LAST_GOOD,
@@ -39,7 +39,6 @@ from keras_action.training.run_folder import (
     refuse_to_replace,
     sole_writer,
 )
-from keras_action.training.seeding import seed_draws
 from keras_action.training.stages import fit_stages
 from keras_action.training.validation import Validation
 from keras_action.training.videos import RunVideos, fingerprint, run_videos
@@ -166,7 +165,7 @@ def _prepare(
     clip_seconds = statistics.median(info.duration for info in videos.train.probe())
     recipe = with_defaults(asked, device)
 
-    seed_draws(recipe.seed)
+    keras.utils.set_random_seed(recipe.seed)
     try:
         model, learned = build(
             recipe, videos.train.class_names, videos.train.multi_label or videos.val.multi_label, clip_seconds
@@ -176,8 +175,8 @@ def _prepare(
             command = _imagenet_command(data, val, out, given, options)
             raise WeightsError(f"{error}; or start from ImageNet: {command}") from error
         raise
-    if recipe.rematerialize and not has_blocks(model):
-        raise UsageError(f"{model.name} has no residual blocks to rematerialize; set accumulation_steps instead")
+    if recipe.rematerialize:
+        require_a_saving(model, device.is_gpu)
     return _Job(with_stages(recipe, Head.of(model)), videos, model, learned)
 
 

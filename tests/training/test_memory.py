@@ -6,6 +6,8 @@ import pytest
 
 import keras_action as ka
 from keras_action.models.resnet import ResNet
+from keras_action.training import run
+from keras_action.training.device import Device
 from keras_action.weights.assign import named_weights
 from tests.support import randomize
 
@@ -43,7 +45,8 @@ def test_accumulating_equals_the_whole_batch(modality, settings, tmp_path):
     _assert_same_run(whole, ka.train(out=tmp_path / "parts", accumulation_steps=3, **settings))
 
 
-def test_rematerializing_changes_neither_weights_nor_statistics(settings, tmp_path):
+def test_rematerializing_changes_neither_weights_nor_statistics(settings, tmp_path, monkeypatch):
+    monkeypatch.setattr(run, "find_device", lambda: Device(True, "float32", "a GPU"))  # JAX refuses it on a CPU
     settings |= {"batch_norm": "train", "optimizer": "sgd", "learning_rate": 0.05}
     plain = ka.train(out=tmp_path / "plain", **settings)
     _assert_same_run(plain, ka.train(out=tmp_path / "twice", rematerialize=True, **settings))

@@ -11,7 +11,7 @@ from keras_action.training import run as run_module
 from keras_action.training.device import Device
 from keras_action.weights import published
 from keras_action.weights.download import RemoteFile
-from tests.support import ROOT, checkpoint, write_numbered_video
+from tests.support import BACKEND, ROOT, checkpoint, write_numbered_video
 
 SMALL = {"model": "tea_tiny", "size": 16, "segments": 2, "epochs": 2}
 
@@ -35,6 +35,21 @@ def test_a_run_saves_the_model_that_it_scores(precision, clips, tmp_path, capsys
     assert ka.ClipSpec.of(model).clip_seconds == pytest.approx(24 / 25)
     right = [ka.predict(model, video.path)[0][0] == video.label for video in val]
     assert json.loads((tmp_path / "run" / "metrics.json").read_text())["top1"] == pytest.approx(np.mean(right))
+
+
+@pytest.mark.skipif(BACKEND == "torch", reason="it does not trace")
+def test_a_run_traces_once_to_train_and_once_to_score(small_model, clips, tmp_path, monkeypatch):
+    traces, call = [], ka.layers.ConvNorm.call
+
+    def counted(layer, clips, training=None):
+        traces.extend([training] * (layer.name == "stem_conv"))
+        return call(layer, clips, training)
+
+    monkeypatch.setattr(ka.layers.ConvNorm, "call", counted)
+    videos = list(ka.data.VideoSet.from_folder(clips))
+    train, val = ka.data.VideoSet(videos[::2] + videos[1:6:2]), ka.data.VideoSet(videos[7::2])  # 13 and 7
+    ka.train(train, val, out=tmp_path, **SMALL | {"model": small_model, "batch_size": 5})
+    assert traces == [True, False]
 
 
 @pytest.mark.any_backend
