@@ -15,13 +15,13 @@ _COMPILED_BYTES = 10**9
 
 def choose_backend() -> None:
     """If the user has set none and the configured one is not installed, take one that is."""
-    if "KERAS_BACKEND" in os.environ or "keras" in sys.modules or find_spec(_configured_backend()):
+    if "KERAS_BACKEND" in os.environ or "keras" in sys.modules or find_spec(configured_backend()):
         return
     if installed := next(filter(find_spec, BACKENDS), None):
         os.environ["KERAS_BACKEND"] = installed
 
 
-def _configured_backend() -> str:
+def configured_backend() -> str:
     home = Path(os.environ.get("KERAS_HOME", "~/.keras")).expanduser()
     with suppress(OSError, ValueError):
         return json.loads((home / "keras.json").read_bytes()).get("backend", "tensorflow")
@@ -55,7 +55,7 @@ def keep_compiled_code(folder: Path) -> None:
 
 
 def _will_start(backend: str) -> bool:
-    return (os.environ.get("KERAS_BACKEND") or _configured_backend()) == backend and backend not in sys.modules
+    return (os.environ.get("KERAS_BACKEND") or configured_backend()) == backend and backend not in sys.modules
 
 
 def _is_private(folder: Path) -> bool:

@@ -15,6 +15,7 @@ from keras_action.layers.subspace_loss import SubspaceLoss  # noqa: F401 (regist
 from keras_action.layers.tdm import TDM
 from keras_action.layers.temporal_conv import TemporalConv
 from keras_action.layers.temporal_shift import TemporalShift
+from keras_action.layers.torch_parameters import list_every_parameter
 
 __all__ = [
     "MTA",
@@ -32,3 +33,5 @@ __all__ = [
     "TemporalConv",
     "TemporalShift",
 ]
+
+list_every_parameter()

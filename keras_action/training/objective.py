@@ -6,7 +6,6 @@ from keras import ops
 
 from keras_action.clip_spec import ClipSpec
 from keras_action.layers.base import Tensor
-from keras_action.weights.assign import named_weights
 
 
 def compile_for(model: keras.Model, spec: ClipSpec, optimizer: keras.Optimizer) -> None:
@@ -17,9 +16,6 @@ def compile_for(model: keras.Model, spec: ClipSpec, optimizer: keras.Optimizer) 
     model._compile_loss.build(labels, logits)
     model._compile_metrics.build(labels, logits)
     optimizer.build(model.trainable_variables)
-    if keras.backend.backend() == "torch":
-        # Keras lists weights for PyTorch by paths that two streams share. One's gradients would never be cleared.
-        model.torch_params.update({name: weight.value for name, weight in named_weights(model).items()})
 
 
 def figures_for(spec: ClipSpec, logits: np.ndarray, labels: np.ndarray) -> dict[str, float]:

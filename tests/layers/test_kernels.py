@@ -19,6 +19,7 @@ from tests.support import as_numpy, assert_close, randomize
     [
         (1, 1, (5, 4), nullcontext),
         (1, 2, (35, 18), nullcontext),
+        (1, 2, (8, 8), nullcontext),
         (3, 1, (2, 7), nullcontext),
         (7, 2, (13, 10), nullcontext),
         (3, 2, (9, 6), portable_kernels),

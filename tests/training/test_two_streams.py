@@ -107,3 +107,24 @@ class TestOnOneBackend:
     def test_bad_arguments(self, name, arguments, message):
         with pytest.raises(ka.UsageError, match=message):
             ka.zoo.get(name)(**arguments)
+
+
+def test_plain_keras_forgets_the_last_gradient_in_both_streams(small_model, tmp_path):
+    ka.zoo.get(small_model)(classes=2, num_segments=2, image_size=16, modality="both", dropout=0).save(
+        tmp_path / "m.keras"
+    )
+    model = keras.saving.load_model(tmp_path / "m.keras")
+    model.compile(keras.optimizers.SGD(1.0), keras.losses.SparseCategoricalCrossentropy(from_logits=True))
+    rng, start = np.random.default_rng(0), model.get_weights()
+    clips = {
+        name: rng.integers(256, size=(2, *shape), dtype="uint8")
+        for name, shape in ka.ClipSpec.of(model).input_shapes.items()
+    }
+
+    def after_one_step():
+        model.set_weights(start)
+        model.train_on_batch(clips, np.arange(2))
+        return model.get_weights()
+
+    for first, second in zip(after_one_step(), after_one_step(), strict=True):
+        np.testing.assert_allclose(first, second, atol=1e-6)

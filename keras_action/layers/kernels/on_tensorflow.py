@@ -9,6 +9,9 @@ from keras_action.layers.kernels.portable import Kernels, activate, multiply_pix
 
 class TensorFlowKernels(Kernels):
     def convolve(self, frames: Tensor, kernel: Tensor, bias: Tensor | None, strides: int, relu: bool) -> Tensor:
+        if strides > 1 and kernel.shape[0] == 1 and kernel.shape[2] < 16:
+            # With fewer channels than a vector register holds, oneDNN's gradient of this kernel can be wrong.
+            frames, strides = frames[:, ::strides, ::strides], 1
         if strides == 1 and suits_matrix_product(frames, kernel):
             return multiply_pixels(frames, kernel, bias, relu)
         return super().convolve(frames, kernel, bias, strides, relu)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 
-from keras_action.backend import _configured_backend
+from keras_action.backend import configured_backend
 from keras_action.errors import UsageError
 
 _ADDRESS, _COUNT, _NUMBER = (f"KERAS_DISTRIBUTION_{name}" for name in ("JOB_ADDRESSES", "NUM_PROCESSES", "PROCESS_ID"))
@@ -34,7 +34,7 @@ def join_processes() -> None:
 
 def processes_to_start() -> int:
     """PyTorch needs one for each GPU, unless a launcher has started this one."""
-    backend = os.environ.get("KERAS_BACKEND") or _configured_backend()
+    backend = os.environ.get("KERAS_BACKEND") or configured_backend()
     if backend != "torch" or {_COUNT, _TORCHRUN_COUNT} & os.environ.keys() or not find_spec("torch"):
         return 1
     import torch
