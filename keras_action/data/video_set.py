@@ -164,7 +164,13 @@ class VideoSet:
         return self._part(readable), self.unreadable()
 
     def dataset(
-        self, model: Any, batch_size: int = 8, training: bool = False, seed: int | None = None, flip: Flip = False
+        self,
+        model: Any,
+        batch_size: int = 8,
+        training: bool = False,
+        seed: int | None = None,
+        flip: Flip = False,
+        full_batches: bool = False,
     ) -> "tf.data.Dataset":
         """Batches of (uint8 clips, int32 labels) for `model.fit` on any backend, each video once an epoch.
 
@@ -177,21 +183,37 @@ class VideoSet:
             seed: Fixes those draws. By default it follows `keras.utils.set_random_seed`.
             flip: True mirrors half the training clips. Pairs of class names, such as
                 `[("swipe left", "swipe right")]`, also swap those labels on mirrored clips.
+            full_batches: For training: fill the last batch with second views of other videos, so that XLA does not
+                compile the model again for it.
         """
         from keras_action.data.tf_dataset import as_tf_dataset
 
-        return as_tf_dataset(self.loader(model, batch_size, training, seed, flip))
+        return as_tf_dataset(self.loader(model, batch_size, training, seed, flip, full_batches))
 
     def py_dataset(
-        self, model: Any, batch_size: int = 8, training: bool = False, seed: int | None = None, flip: Flip = False
+        self,
+        model: Any,
+        batch_size: int = 8,
+        training: bool = False,
+        seed: int | None = None,
+        flip: Flip = False,
+        full_batches: bool = False,
     ) -> "keras.utils.PyDataset":
         """The batches of `dataset`, without TensorFlow."""
         from keras_action.data.py_dataset import ClipDataset, ClipsInOrder
 
-        return (ClipDataset if training else ClipsInOrder)(self.loader(model, batch_size, training, seed, flip))
+        return (ClipDataset if training else ClipsInOrder)(
+            self.loader(model, batch_size, training, seed, flip, full_batches)
+        )
 
     def loader(
-        self, model: Any, batch_size: int = 8, training: bool = False, seed: int | None = None, flip: Flip = False
+        self,
+        model: Any,
+        batch_size: int = 8,
+        training: bool = False,
+        seed: int | None = None,
+        flip: Flip = False,
+        full_batches: bool = False,
     ) -> ClipLoader:
         """The batches of `dataset` as NumPy arrays, by epoch and number."""
         spec = ClipSpec.of(model)
@@ -208,6 +230,10 @@ class VideoSet:
                 "cannot be matched; build the model with classes=videos.class_names"
             )
         loader = ClipLoader(self.matched_to(names).videos, names, spec, batch_size, training, seed, flip)
+        if full_batches and not training:
+            raise UsageError("full_batches would score some videos twice; use it only with training=True")
+        if full_batches:
+            loader.fill_last_batch()
         self.probe()  # now, because tf.data would wrap the error, and perhaps only hours from now
         return loader
 

@@ -140,3 +140,14 @@ class TestLoader:
             (root / name).write_text("not a video")
         with pytest.raises(ka.VideoError, match=r"(?s)bad\.mp4.*worse\.mp4"):
             getattr(VideoSet.from_folder(root), form)(SPEC)
+
+
+@pytest.mark.any_backend
+def test_full_batches_have_one_shape_and_leave_no_video_out(clips):
+    videos, spec = ka.data.VideoSet.from_folder(clips), ka.ClipSpec.for_size(16, num_segments=2)
+    data = videos.py_dataset(spec, batch_size=7, training=True, full_batches=True)
+    labels = [data[number][1] for number in range(len(data))]
+    assert list(map(len, labels)) == [7, 7, 7]
+    assert sorted(np.bincount(np.concatenate(labels))) == [5, 5, 5, 6]
+    with pytest.raises(ka.UsageError, match="score some videos twice"):
+        videos.py_dataset(spec, full_batches=True)
