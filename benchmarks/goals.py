@@ -3,7 +3,7 @@
     python benchmarks/goals.py [FIGHTS] [--parts models exports loading train] [--batch 4] [--size 112] [--segments 16]
 
 FIGHTS holds train/ and val/. Parts that lack their data or a library are left out. With a GPU, the models run on it in
-bfloat16. On two cores, all of it takes about 45 minutes.
+bfloat16. On two cores, all of it takes about half an hour.
 """
 
 import argparse
