@@ -22,6 +22,9 @@ def choose_backend() -> None:
 
 
 def configured_backend() -> str:
+    """The one that Keras will start with."""
+    if chosen := os.environ.get("KERAS_BACKEND"):
+        return chosen
     home = Path(os.environ.get("KERAS_HOME", "~/.keras")).expanduser()
     with suppress(OSError, ValueError):
         return json.loads((home / "keras.json").read_bytes()).get("backend", "tensorflow")
@@ -55,7 +58,7 @@ def keep_compiled_code(folder: Path) -> None:
 
 
 def _will_start(backend: str) -> bool:
-    return (os.environ.get("KERAS_BACKEND") or configured_backend()) == backend and backend not in sys.modules
+    return configured_backend() == backend and backend not in sys.modules
 
 
 def _is_private(folder: Path) -> bool:

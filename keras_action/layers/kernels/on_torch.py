@@ -31,7 +31,7 @@ class TorchKernels(Kernels):
         return (first + second).relu_()
 
     def reshape(self, x: Tensor, shape: Shape) -> Tensor:
-        return x.reshape(shape)  # Keras's checks of the arguments take ten times as long
+        return x.reshape(shape)  # Keras's checks of the arguments cost more than the reshape
 
 
 def _first(frames: Tensor) -> Tensor:

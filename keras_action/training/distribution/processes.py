@@ -34,8 +34,7 @@ def join_processes() -> None:
 
 def processes_to_start() -> int:
     """PyTorch needs one for each GPU, unless a launcher has started this one."""
-    backend = os.environ.get("KERAS_BACKEND") or configured_backend()
-    if backend != "torch" or {_COUNT, _TORCHRUN_COUNT} & os.environ.keys() or not find_spec("torch"):
+    if configured_backend() != "torch" or {_COUNT, _TORCHRUN_COUNT} & os.environ.keys() or not find_spec("torch"):
         return 1
     import torch
 
